@@ -1,0 +1,1 @@
+"""PReD's tasks, questions and seeded corpora."""

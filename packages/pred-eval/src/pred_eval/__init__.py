@@ -1,0 +1,1 @@
+"""Score any model on PReD's tasks."""

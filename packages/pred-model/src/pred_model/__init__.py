@@ -1,0 +1,1 @@
+"""PReD's encoders, projector and decoder."""

@@ -1,0 +1,5 @@
+"""Read, measure, draw and simulate radio I/Q recordings. Names load on first use, so that `pred` starts quickly."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,10 @@
+from .errors import PredError as PredError
+from .files.loading import load as load
+from .files.saving import save as save
+from .focusing import Focus as Focus
+from .focusing import focus as focus
+from .registry import hookimpl as hookimpl
+from .signal import Signal as Signal
+from .signal import Span as Span
+from .simulation import simulate as simulate
+from .views.rendering import render as render

@@ -1,0 +1,1 @@
+"""Classical measurements, written once for focus, the encoders and the commands."""

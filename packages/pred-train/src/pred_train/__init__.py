@@ -1,0 +1,1 @@
+"""PReD's training presets and stages."""

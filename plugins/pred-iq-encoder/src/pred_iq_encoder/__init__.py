@@ -1,0 +1,1 @@
+"""A PReD encoder of raw I/Q and of classical measurements."""

@@ -1,0 +1,1 @@
+"""PReD's trained default model and its recipe."""

@@ -1,0 +1,64 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parents[1]
+
+
+def missing(reason):
+    """Skip on a user's machine; in CI nothing may be missing."""
+    (pytest.fail if os.environ.get("PRED_CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of other people's recordings, beside the checkout."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "captures").is_dir():
+        missing("needs the recordings in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def program():
+    """`program(name)` is the path of an outside program."""
+    return lambda name: shutil.which(name) or missing(f"needs {name} on the path")
+
+
+@pytest.fixture(scope="session")
+def pred():
+    """`pred(*arguments)` runs the installed command, and checks that it succeeds."""
+
+    def run(*arguments, check=True, **options):
+        command = [shutil.which("pred", path=Path(sys.executable).parent), *map(str, arguments)]
+        result = subprocess.run(command, capture_output=True, text=True, **options)
+        assert not check or result.returncode == 0, result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def refusal(pred):
+    """`refusal(*arguments)` is the one line with which the command fails."""
+
+    def run(*arguments, **options):
+        result = pred(*arguments, check=False, **options)
+        assert result.returncode != 0
+        assert len(result.stderr.splitlines()) == 1, result.stderr
+        return result.stderr
+
+    return run
