@@ -2,8 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Mapping
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
@@ -12,12 +11,6 @@ from .errors import PredError
 
 _POSITIVE = ("rate", "rate_hz", "width_hz", "sweep_hz", "width_s", "period_s", "duration_s", "index", "bt", "n_samples")
 _WORDS = {float: "a finite number", int: "a whole number", bool: "true or false", str: "text", bytes: "bytes"}
-
-
-@cache
-def keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    """The parameters that a waveform takes after `(rng, sample_rate, n_samples)`."""
-    return dict(list(inspect.signature(function, eval_str=True).parameters.items())[3:])
 
 
 def checked(owner: str, accepted: Mapping[str, inspect.Parameter], given: Mapping[str, Any]) -> dict[str, Any]:

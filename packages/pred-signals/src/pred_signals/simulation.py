@@ -1,5 +1,6 @@
 """One simulated signal, by the name of its waveform."""
 
+import inspect
 import math
 from collections.abc import Mapping
 from functools import cache
@@ -11,7 +12,7 @@ from .dsp import shift
 from .errors import PredError
 from .hooks import Truth, Waveform, jammers, waveforms
 from .impairments import add_noise, random_channel, random_receiver
-from .parameters import checked, keywords, typed
+from .parameters import checked, typed
 from .signal import Signal
 
 MAX_SAMPLES = 1 << 25  # of one waveform, which is made in memory
@@ -83,7 +84,7 @@ def generate(
         raise PredError(f"one waveform holds at most {MAX_SAMPLES:,} samples, not {n_samples:,}; use a scene")
     if sample_rate < (lowest := getattr(waveform, "min_rate_hz", 0)):
         raise PredError(f"{name} needs a sample rate of at least {lowest:g}, not {sample_rate:g}")
-    params = checked(name, keywords(waveform), params)
+    params = checked(name, keywords(name), params)
     for width in ("bandwidth_hz", "sweep_hz", "doppler_hz"):
         if abs(params.get(width, 0)) > sample_rate:
             raise PredError(f"{width} of {params[width]:g} does not fit in a sample rate of {sample_rate:g}")
@@ -108,6 +109,12 @@ def _find(kind: str) -> tuple[str, Waveform]:
     if name is None:
         raise PredError(f"there is no waveform {kind!r}; choose from {', '.join(kinds())}")
     return name, waveforms[name] if name in waveforms else jammers[name.removeprefix("jammer:")]
+
+
+@cache
+def keywords(kind: str) -> dict[str, inspect.Parameter]:
+    """The parameters that a waveform takes after `(rng, sample_rate, n_samples)`."""
+    return dict(list(inspect.signature(find(kind)[1], eval_str=True).parameters.items())[3:])
 
 
 def default_rate(kind: str) -> float:
