@@ -109,8 +109,10 @@ def _first_start(rng: np.random.Generator, frame: Frame, sample_rate: float, n_s
     spare = n_samples - frame.duration_s * sample_rate
     if spare >= 0:
         return float(min(spare, max(frame.gap_s * sample_rate, 1)) * rng.uniform(0.1, 0.9))
-    head = rng.random() < 0.3  # a receiver that triggers on energy sees the preamble
-    if frame.pulses_s is not None and (head or -spare > n_samples):
-        pulse_s = frame.pulses_s[0 if head else rng.integers(len(frame.pulses_s))]
-        return float(rng.integers(n_samples // 5 + 1) - pulse_s * sample_rate)
-    return float(rng.integers(n_samples // 5 + 1)) if head else float(rng.uniform(spare, 0))
+    early = int(rng.integers(n_samples // 5 + 1))
+    start = early if rng.random() < 0.3 else rng.uniform(spare, 0)  # a receiver that triggers on energy sees the head
+    if frame.pulses_s is not None:
+        places = start + frame.pulses_s * sample_rate
+        if not ((places >= 0) & (places <= n_samples - 1)).any():
+            start += early - places[np.abs(places).argmin()]
+    return float(start)
