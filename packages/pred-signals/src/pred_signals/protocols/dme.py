@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..dsp import log_uniform
+from ..errors import PredError
 from ..hooks import Truth
-from .choices import one_of, pick
+from .choices import choose
 from .keying import window
 from .morse import identity
 from .traffic import Frame, protocol
@@ -48,9 +49,11 @@ def dme(
 
     The payload is a beacon's Morse identity. The bandwidth holds 99% of the power.
     """
-    usual = ("beacon",) if payload is not None else ("beacon", "beacon", "beacon", "aircraft")
-    source = one_of("source", source or pick(rng, usual), _SPACINGS_S if payload is None else usual)
-    mode = one_of("mode", mode or pick(rng, "XXY"), _SPACINGS_S[source])
+    usual = ("beacon",) * 3 + ("aircraft",) * (payload is None)
+    source = choose(rng, "source", source, tuple(_SPACINGS_S), usual)
+    if source == "aircraft" and payload is not None:
+        raise PredError("an aircraft's interrogations carry no payload; leave it out, or use the source 'beacon'")
+    mode = choose(rng, "mode", mode, ("X", "Y"), ("X", "X", "Y"))
     spacing_s, width_s = _SPACINGS_S[source][mode], rng.uniform(3.2e-6, 3.8e-6)
     peaks_s = np.array([0, spacing_s]) + 1.5 * width_s
     duration_s = float(peaks_s.sum())

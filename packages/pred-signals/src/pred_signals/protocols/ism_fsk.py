@@ -11,9 +11,10 @@ from ..dsp import log_uniform
 from ..hooks import Truth
 from ..waveforms.payloads import manchester
 from .bits import Crc, field, lfsr, numbers, to_bits, to_bytes
-from .choices import one_of, pick, readings, within
+from .choices import choose, pick
 from .keying import frequency_keyed, fsk_truth, window
-from .traffic import Frame, check_rate, protocol
+from .payloads import readings
+from .traffic import Frame, check_rate, protocol, within
 
 _CRC8, _CRC16 = Crc(8, 0x31), Crc(16, 0x8005, 0xFFFF)
 _MBUS_CRC, _ZWAVE_CRC = Crc(16, 0x3D65, 0, 0xFFFF), Crc(16, 0x1021, 0x1D0F)
@@ -117,10 +118,10 @@ def ism_fsk(
 ) -> tuple[np.ndarray, Truth]:
     """One device's packets, each after a moment of bare carrier. The symbol rate counts chips."""
     band_hz = _ROOM * sample_rate
-    if framing is None:
-        usual = _USUAL if (payload, symbol_rate_hz, deviation_hz) == (None, None, None) else ("nrz", "whitened")
-        framing = pick(rng, [name for name in usual if FRAMINGS[name].rates_within(band_hz)])
-    kind = FRAMINGS[one_of("framing", framing, FRAMINGS)]
+    usual = _USUAL if (payload, symbol_rate_hz, deviation_hz) == (None, None, None) else ("nrz", "whitened")
+    held = [name for name in usual if FRAMINGS[name].rates_within(band_hz)]
+    framing = choose(rng, "framing", framing, tuple(FRAMINGS), held)
+    kind = FRAMINGS[framing]
     fitting = [rate for rate in kind.rates_within(band_hz) if rate + 2 * (deviation_hz or 0) <= band_hz]
     rate_hz = within("symbol_rate_hz", symbol_rate_hz or pick(rng, fitting or kind.rates_hz[:1]), 10, 2e6)
     least_hz = max(kind.deviation_hz[0], rate_hz / 4) if deviation_hz is None else deviation_hz

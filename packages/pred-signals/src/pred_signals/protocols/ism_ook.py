@@ -10,9 +10,10 @@ from ..dsp import log_uniform, phasor, runs
 from ..hooks import Truth
 from ..waveforms.payloads import manchester
 from .bits import Crc, field, numbers, to_bits, to_bytes
-from .choices import one_of, pick, readings, within
+from .choices import choose, pick
 from .keying import pulsed, window
-from .traffic import Frame, check_rate, protocol
+from .payloads import readings
+from .traffic import Frame, check_rate, protocol, within
 
 _CRC8 = Crc(8, 0x31)
 _FCS = Crc(16, 0x1021, 0xFFFF, 0xFFFF)
@@ -147,7 +148,7 @@ def ism_ook(
 ) -> tuple[np.ndarray, Truth]:
     """One device's messages, each sent several times. A frame is one copy; the bandwidth is a unit's main lobe."""
     usual = _USUAL if payload is None and symbol_rate_hz is None else tuple(_LINE_CODES)
-    framing = one_of("framing", framing or pick(rng, usual), FRAMINGS)
+    framing = choose(rng, "framing", framing, tuple(FRAMINGS), usual)
     make_row, (shortest_s, longest_s), sizes, copies = FRAMINGS[framing]
     if symbol_rate_hz is None:
         unit_s = log_uniform(rng, max(shortest_s, _SAMPLES_A_UNIT / sample_rate), longest_s)

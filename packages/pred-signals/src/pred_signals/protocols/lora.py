@@ -8,9 +8,10 @@ from ..dsp import log_uniform
 from ..hooks import Truth
 from ..waveforms.spread import chirps
 from .bits import Crc, field, lfsr, numbers, to_bits
-from .choices import pick, readings, within
+from .choices import choose, pick
 from .keying import window
-from .traffic import Frame, check_rate, protocol
+from .payloads import readings
+from .traffic import Frame, check_rate, protocol, within
 
 _CRC = Crc(16, 0x1021)
 # Each whitening byte is the state of x^8 + x^6 + x^5 + x^4 + 1, which moves by one bit a byte.
@@ -66,14 +67,10 @@ def lora(
     usual_hz = [width for width in (125e3, 125e3, 125e3, 250e3, 500e3) if width <= sample_rate]
     width_hz = within("bandwidth_hz", bandwidth_hz or pick(rng, usual_hz), 7.8e3, 1625e3)
     check_rate(f"lora of {width_hz:g} Hz", sample_rate, width_hz)
-
-    def chosen(name: str, value: int | None, usual: tuple[int, ...], least: int, most: int) -> int:
-        return pick(rng, usual) if value is None else within(name, value, least, most)
-
-    spreading = chosen("spreading_factor", spreading_factor, (7, 7, 7, 8, 8, 9, 10, 11, 12), 7, 12)
-    coding = chosen("coding_rate", coding_rate, (1, 1, 1, 2, 3, 4), 1, 4)
-    sync = chosen("sync_word", sync_word, (0x12, 0x34), 0, 255)
-    leading = chosen("preamble", preamble, (8, 8, 8, 8, 6, 12), 6, 65535)
+    spreading = choose(rng, "spreading_factor", spreading_factor, range(7, 13), (7, 7, 7, 8, 8, 9, 10, 11, 12))
+    coding = choose(rng, "coding_rate", coding_rate, range(1, 5), (1, 1, 1, 2, 3, 4))
+    sync = choose(rng, "sync_word", sync_word, range(256), (0x12, 0x34))
+    leading = choose(rng, "preamble", preamble, range(6, 65536), (8, 8, 8, 8, 6, 12))
     inverted = rng.random() < 0.15 if inverted is None else inverted
     chips = 2**spreading
     head = np.concatenate([np.zeros(leading, int), [sync >> 4 << 3, (sync & 15) << 3, 0, 0, 0]])

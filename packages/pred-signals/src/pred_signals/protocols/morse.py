@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .choices import payload_text, random_text
+from .payloads import payload_text, random_text
 
 DOT_S = 0.125
 _SIGNS = ".- -... -.-. -.. . ..-. --. .... .. .--- -.- .-.. -- -. --- .--. --.- .-. ... - ..- ...- .-- -..- -.-- --.."

@@ -8,8 +8,9 @@ import numpy as np
 from ..dsp import log_uniform
 from ..hooks import Truth
 from .bits import Crc, field
-from .choices import one_of, payload_text, pick, random_text, within
+from .choices import choose, pick
 from .keying import frequency_keyed, fsk_truth, window
+from .payloads import payload_text, random_text
 from .traffic import Frame, protocol
 
 _RATES_HZ = (512, 1200, 2400)
@@ -67,14 +68,14 @@ def pocsag(
     symbol_rate_hz: float | None = None,
 ) -> tuple[np.ndarray, Truth]:
     """One page in each transmission; a 1 is the lower tone. A payload of digits, spaces and hyphens goes as numeric."""
-    rate_hz = one_of("symbol_rate_hz", symbol_rate_hz or pick(rng, _RATES_HZ), _RATES_HZ)
+    rate_hz = choose(rng, "symbol_rate_hz", symbol_rate_hz, _RATES_HZ)
     given = None if payload is None else payload_text(payload, _ASCII, "ASCII characters", 1, 1000)
     deviation_hz, bt = rng.uniform(4000, 4800), pick(rng, (None, log_uniform(rng, 1.2, 4)))
 
     def frames() -> Iterator[Frame]:
         while True:
-            # The codes above 2,007,663 include those of the idle and synchronisation words.
-            pager = int(rng.integers(8, 2_007_664)) if address is None else within("address", address, 0, 2**21 - 1)
+            # Higher addresses include those whose codewords are the idle and synchronisation words.
+            pager = choose(rng, "address", address, range(2**21), range(8, 2_007_664))
             text = given or _text(rng)
             levels = np.append(1 - 2 * _transmission(pager, text), [1, -1] * 4)  # the key is held a little longer
             gap_s = log_uniform(rng, 0.1, 3)

@@ -18,6 +18,12 @@ def check_rate(what: str, sample_rate: float, least_hz: float) -> None:
         raise PredError(f"{what} needs a sample rate of at least {math.ceil(least_hz)} S/s, not {sample_rate:.10g}")
 
 
+def within(name: str, value: float, least: float, most: float) -> float:
+    if not least <= value <= most:
+        raise PredError(f"{name} must be between {least:.10g} and {most:.10g}, not {value}")
+    return value
+
+
 @dataclass
 class Protocol:
     """A waveform that knows its rates. At `min_rate_hz` or more, whatever it draws fits the sampled band."""

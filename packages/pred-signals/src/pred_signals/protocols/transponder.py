@@ -9,8 +9,9 @@ from ..errors import PredError
 from ..hooks import Truth
 from ..waveforms.payloads import manchester
 from .bits import Crc, field, payload_bytes, to_bits
-from .choices import payload_text, pick, random_text, within
+from .choices import choose, pick
 from .keying import pulsed, window
+from .payloads import payload_text, random_text
 from .traffic import Frame, protocol
 
 _CHIP_S = 0.5e-6
@@ -47,10 +48,7 @@ def mode_s(
     given = None if payload is None else payload_bytes(payload, 4, 11)
     if given and len(given) != (size := 11 if given[0] >> 7 else 4):
         raise PredError(f"a payload in downlink format {given[0] >> 3} must hold {size} bytes without its parity")
-    if address is None:
-        fleet = rng.integers(1, 1 << 24, size=1 if given else rng.integers(1, 5)).tolist()
-    else:
-        fleet = [within("address", address, 0, (1 << 24) - 1)]
+    fleet = [choose(rng, "address", address, range(1, 1 << 24)) for _ in range(1 if given else rng.integers(1, 5))]
     rise_s, stretch_s = rng.uniform(0.05e-6, 0.15e-6), rng.uniform(-0.04e-6, 0.04e-6)
 
     def frames() -> Iterator[Frame]:
