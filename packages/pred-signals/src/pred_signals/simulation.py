@@ -1,5 +1,6 @@
 """One simulated signal, by the name of its waveform."""
 
+import copy
 import inspect
 import math
 from collections.abc import Mapping
@@ -70,8 +71,16 @@ def simulate_with_truth(
         samples = random_channel(rng, samples, truth["bandwidth_hz"] / sample_rate)
     if offset_hz:
         samples = shift(samples, offset_hz / sample_rate)
+    truth |= {"snr_db": snr_db, "offset_hz": truth.get("offset_hz", 0) + offset_hz}
+    mirrored = impaired and truth["offset_hz"] and _next_receiver_swaps(rng, len(samples))
     samples = (random_receiver if impaired else add_noise)(rng, samples, snr_db)
-    return Signal(samples, sample_rate), truth | {"snr_db": snr_db, "offset_hz": truth.get("offset_hz", 0) + offset_hz}
+    return Signal(1j * samples.conj() if mirrored else samples, sample_rate), truth
+
+
+def _next_receiver_swaps(rng: np.random.Generator, n_samples: int) -> bool:
+    """Whether it exchanges I and Q, which must be undone where it would move a signal from its stated offset."""
+    tone = random_receiver(copy.deepcopy(rng), shift(np.ones(n_samples, np.float32), 0.25), math.inf)
+    return bool(np.vdot(tone[:-1], tone[1:]).imag < 0)
 
 
 def generate(
