@@ -106,7 +106,7 @@ def _waveform(kind: str, params: tuple[str, ...] = (), duration_s: float | None 
         raise PredError(f"--impaired is for up to {fresh:,} samples without hardware; use --channel and --receiver")
     if not given.keys() & _HARDWARE:
         given.setdefault("center_frequency", None)
-    scene = capture(kind, n_samples, **given, **values)
+    scene = capture(kind, n_samples, params=values, **given)
     if fresh < n_samples:
         click.echo(f"The waveform repeats after {spell(fresh / rate, 's')}; the noise does not.", err=True)
     return scene.signal, lambda: scene.truth

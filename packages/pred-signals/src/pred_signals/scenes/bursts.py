@@ -31,9 +31,10 @@ def bursts(truth: Truth, duration_s: float, start_s: float = 0.0, stretch: float
 
     The waveform begins at `start_s`, and its clock makes all of its times `stretch` times as long.
     """
-    shared = {name: value for name, value in truth.items() if name not in ("frames", "delay_s")}
+    shared = {name: value for name, value in truth.items() if name != "frames"}
     frames = truth.get("frames")
     if pulses := truth.get("pulse_starts_s"):
+        shared["delay_s"] = start_s + pulses[0] * stretch
         shared["pulse_starts_s"] = [start_s + pulse * stretch for pulse in pulses]
         frames = [{"start_s": pulses[0], "duration_s": pulses[-1] - pulses[0] + truth["pulse_width_s"]}]
     if frames is None:

@@ -1,6 +1,6 @@
 """Emitters over a noise floor, made a chunk at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
@@ -190,10 +190,10 @@ def capture(
     snr_db: float = DEFAULT_SNR_DB,
     seed: int = 0,
     offset_hz: float = 0.0,
-    **params: Any,
+    params: Mapping[str, Any] | None = None,
 ) -> Scene:
     """The scene of one device, heard on one day through one channel and receiver. The rest is as in `simulate`."""
-    emitter = Emitter(kind, offset_hz=offset_hz, snr_db=snr_db, device=device, channel=channel, params=params)
+    emitter = Emitter(kind, offset_hz=offset_hz, snr_db=snr_db, device=device, channel=channel, params=params or {})
     sample_rate = default_rate(kind) if sample_rate is None else typed("sample_rate", sample_rate, float)
     n_samples = default_length(kind, sample_rate) if n_samples is None else typed("n_samples", n_samples, int)
     return Scene(

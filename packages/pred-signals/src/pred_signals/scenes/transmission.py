@@ -54,5 +54,6 @@ class Transmission:
                 late_s = turn * (last_s - first_s)
                 yield from bursts(frames, duration_s - late_s, start_s + late_s, self.stretch)
         else:
-            endless = {key: self.truth[key] for key in self.truth if key not in ("frames", "pulse_starts_s", "count")}
+            finite = ("pulse_starts_s", "count", "delay_s") if "pulse_starts_s" in self.truth else ("frames",)
+            endless = {name: value for name, value in self.truth.items() if name not in finite}
             yield from bursts(endless, duration_s - first_s, start_s + first_s)
