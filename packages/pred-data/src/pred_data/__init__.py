@@ -1,1 +1,5 @@
-"""PReD's tasks, questions and seeded corpora."""
+"""PReD's tasks, questions and seeded corpora. Names load on first use, so that `pred` starts quickly."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -13,7 +13,9 @@ class PluginGroup(click.Group):
         return sorted(commands)
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        return commands[name] if name in commands else None
+        if name not in commands:
+            return None
+        return commands[name]
 
 
 @click.group(cls=PluginGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -81,7 +81,7 @@ def random_channel(rng: np.random.Generator, samples: np.ndarray, bandwidth: flo
 
 
 def random_receiver(rng: np.random.Generator, samples: np.ndarray, snr_db: float) -> np.ndarray:
-    """Noise, then some of a cheap receiver's faults: roll-off, spurs, an image, a DC spike, clipping, swapped I and Q."""
+    """Noise, then some of a receiver's faults: roll-off, spurs, an image, a DC spike, clipping, swapped I and Q."""
     samples = add_noise(rng, samples, snr_db)
     floor = from_db(-snr_db / 2)
     if rng.random() < 0.3:
@@ -97,3 +97,9 @@ def random_receiver(rng: np.random.Generator, samples: np.ndarray, snr_db: float
         headroom = rng.uniform(0.4, 1.5) if rng.random() < 0.3 else log_uniform(rng, 2, 20)
         samples = digitise(samples, headroom * (1 + floor**2) ** 0.5, 8)
     return 1j * samples.conj() if rng.random() < 0.1 else samples
+
+
+def band_limit(samples: np.ndarray, low: float, high: float) -> np.ndarray:
+    """A sharp filter that passes `low` to `high`."""
+    frequency = fft.fftfreq(len(samples))
+    return fft.ifft(fft.fft(samples) * ((low <= frequency) & (frequency <= high)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..dsp import runs
+from ..dsp import phasor, runs
 from ..hooks import Truth
 from .modulators import communication, key_pulses, samples_per_symbol
 from .payloads import manchester, packet_bits
@@ -38,6 +38,9 @@ def _keyed(
     envelope = key_pulses(starts - starts[0] + min(sps, n_samples / 4) * rng.random(), widths, n_samples, rise)
     envelope = np.maximum(envelope, rng.uniform(0, 0.1) if rng.random() < 0.2 else 0)
     level = np.sqrt(np.mean(envelope[envelope >= envelope.max() / 2] ** 2))
+    if rng.random() < 0.25:  # the oscillator itself is keyed, so each pulse has a phase of its own
+        pulse = np.cumsum(np.diff(envelope > envelope.min(), prepend=False)) // 2
+        envelope = envelope * phasor(rng.random(pulse[-1] + 1)[pulse])
     rate = sample_rate / sps
     truth = communication(modulation, min(2 * rate, sample_rate), symbol_rate_hz=rate)
     return (envelope / level).astype(np.complex64), truth

@@ -1,0 +1,10 @@
+from .answers import Answer as Answer
+from .answers import Model as Model
+from .answers import Request as Request
+from .answers import load_model as load_model
+from .classification import Classification as Classification
+from .corpus import Corpus as Corpus
+from .task import Example as Example
+from .task import Outcome as Outcome
+from .task import Question as Question
+from .task import Task as Task

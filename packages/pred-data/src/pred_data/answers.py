@@ -1,0 +1,53 @@
+"""The small interface of a thing that answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, Protocol
+
+from pred_signals import PredError, Signal, Span
+
+from .hooks import model_loaders, models
+from .task import Status
+
+DEFAULT_MODEL = "nano"
+
+
+@dataclass(frozen=True)
+class Request:
+    """A question in words, a task's name, or both. `offset_hz` and `bandwidth_hz` point at part of the band."""
+
+    signal: Signal
+    question: str | None = None
+    task: str | None = None
+    choices: Sequence[str] = ()
+    offset_hz: float | None = None
+    bandwidth_hz: float | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    value: Any  # None unless answered
+    task: str | None
+    status: Status
+    confidence: float  # the probability that the value is right; 0 where there is none
+    span: Span  # what was looked at
+
+
+class Model(Protocol):
+    def answer(self, requests: Sequence[Request]) -> list[Answer]: ...
+
+
+def load_model(name: str | PathLike[str] = DEFAULT_MODEL) -> Model:
+    """A registered model, `loader:place`, or a checkpoint's folder or hub name."""
+    loader, _, place = str(name).partition(":")
+    if isinstance(name, str) and name in models:
+        return models[name]()
+    if place and loader in model_loaders:
+        return model_loaders[loader](place)
+    if name == DEFAULT_MODEL:
+        raise PredError("the default model is not installed; install pred-nano, or name another model")
+    if "checkpoint" not in model_loaders:
+        raise PredError(f"{name} is not a registered model; install pred-model to load checkpoints")
+    return model_loaders["checkpoint"](str(name))

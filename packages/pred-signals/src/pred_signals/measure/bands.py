@@ -1,0 +1,159 @@
+"""Where in frequency the strongest signal lies."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+
+from ..dsp import power, runs, unit_power
+from ..signal import Signal
+from ..tuning import Band, excerpt, tune
+from .spectrum import noise_floor, occupied, spectrogram
+
+BINS = 256
+MAX_ROWS = 1 << 14
+EXCERPT = 1 << 21  # samples that one closer look reads
+SHARE = 0.95  # of a signal's power, carriers aside, that its band holds
+DEPTH = 10**-2.2  # a band ends this far below its peak
+NARROW = 16  # bins; a narrower band gets a closer look
+EVERYTHING = Band(-math.inf, math.inf)
+
+
+@dataclass(frozen=True)
+class Emission:
+    band: Band
+    energy: float  # above the floor
+    is_line: bool  # a steady tone, as far as the resolution shows
+    room: Band = EVERYTHING  # how far its neighbours leave it alone
+
+
+class Survey:
+    """A signal's spectrogram, and what stands above its floor."""
+
+    def __init__(self, signal: Signal) -> None:
+        self.signal = signal
+        self.bins = int(np.clip(2 ** int(math.log2(len(signal)) - 3), 16, BINS))
+        self.spacing = signal.sample_rate / self.bins
+        self.lowest = signal.offset_hz - (self.bins + 1) / 2 * self.spacing  # the first bin's lower edge
+        self.cells = spectrogram(signal, self.bins, int(np.clip(len(signal) // (4 * self.bins), 1, MAX_ROWS)))
+        smooth = ndimage.uniform_filter1d(self.cells, 5, axis=1, mode="wrap")
+        self.floor = noise_floor(smooth)
+        self.hot = smooth > 3 * self.floor
+
+    def activity(self, band: Band) -> np.ndarray:
+        """The power in the band above the floor, for each row."""
+        first, last = np.clip((np.array(band) - self.lowest) // self.spacing, 0, self.bins - 1).astype(int)
+        return (self.cells[:, first : last + 1] - self.floor).sum(axis=1)
+
+    def loudest(self, band: Band, length: int) -> Signal:
+        """`length` samples from where the band holds the most energy."""
+        row = len(self.signal) / len(self.cells)
+        level = ndimage.uniform_filter1d(self.activity(band), max(1, int(length / row)), mode="constant")
+        tied = np.flatnonzero(level >= level.max() - 0.05 * abs(level.max()))
+        return excerpt(self.signal, (tied[len(tied) // 2] + 0.5) * row, length)
+
+    def emissions(self) -> list[Emission]:
+        """What stands above the floor, strongest first."""
+        heard = self.cells.any(axis=1)
+        if not heard.any():
+            return []
+        looks = 1.8 * len(self.signal) / self.bins * heard.mean()  # independent values in a bin's mean
+        steady = self.cells[heard].mean(axis=0) - self.floor
+        bursty = ((self.cells - self.floor) * self.hot)[heard].mean(axis=0)
+        visible = ndimage.uniform_filter1d(steady, 5, mode="wrap") > self.floor * (0.2 + 1 / looks**0.5)
+        excess = np.maximum(np.maximum(steady * visible, bursty), 0)
+        # A carrier is clipped, so that the modulation around it sets the width.
+        body = np.minimum(excess, 4 * ndimage.median_filter(excess, 9, mode="wrap") + 2 * self.floor)
+        level = ndimage.uniform_filter1d(body, 3, mode="wrap")
+        free = np.ones(self.bins, bool)
+        found: list[Emission] = []
+        while len(found) < 8 and (excess * free).any():
+            peak = int(np.argmax(excess * free))
+            span = _extent(level * free, excess * free, peak)
+            free[span] = False
+            energy, width = excess[span].sum(), span.stop - span.start
+            if bursty[span].any() or energy > self.floor * max(0.35 * width, 6 * (2 * width / looks) ** 0.5):
+                low, high = (self.lowest + (span.start + edge) * self.spacing for edge in occupied(body[span], SHARE))
+                tone = slice(max(0, peak - 2), peak + 3)
+                over_time = self.cells[heard, tone].sum(axis=1)
+                is_line = excess[tone].sum() > 0.9 * energy and over_time.std() < 0.4 * over_time.mean()
+                found.append(Emission(Band(low, high), float(energy), bool(is_line)))
+        return sorted(found, key=lambda emission: -emission.energy)
+
+
+def _extent(level: np.ndarray, excess: np.ndarray, peak: int) -> slice:
+    """The bins that belong with `peak`: its slopes, what lies across short gaps, and a carrier's mirrored sidebands."""
+    top = level[max(0, peak - 4) : peak + 5].max()
+    above = (level > DEPTH * top) & (excess > 0)
+    above[peak] = True
+    reach = min(peak, len(level) - 1 - peak, len(level) // 4)
+    upper, lower = excess[peak : peak + reach + 1], excess[peak - reach : peak + 1][::-1]
+    if upper[:3].sum() + lower[1:3].sum() > 0.6 * (upper.sum() + lower[1:].sum()):
+        alike = np.minimum(upper, lower) > np.maximum(np.maximum(upper, lower) / 2, DEPTH**1.5 * excess[peak])
+        sidebands = np.flatnonzero(alike & above[peak : peak + reach + 1]).max(initial=0)
+        above[peak - sidebands : peak + sidebands + 1] = True
+    stretches = runs(above).tolist()
+    first = last = next(index for index, (_, stop) in enumerate(stretches) if stop > peak)
+    while True:
+        gap = 0.25 * (stretches[last][1] - stretches[first][0])
+        if first > 0 and stretches[first][0] - stretches[first - 1][1] <= gap:
+            first -= 1
+        elif last + 1 < len(stretches) and stretches[last + 1][0] - stretches[last][1] <= gap:
+            last += 1
+        else:
+            return slice(stretches[first][0], stretches[last][1])
+
+
+def strongest(survey: Survey, near_hz: float | None = None, depth: int = 3) -> Emission | None:
+    """The emission with the most energy, or the one nearest `near_hz`. A steady tone yields to anything else."""
+    emissions = survey.emissions()
+    if near_hz is None:
+        candidates = [emission for emission in emissions if emission.energy > 1e-3 * emissions[0].energy]
+    else:
+        candidates = sorted(emissions, key=lambda other: abs(other.band.centre - near_hz) - other.band.width / 2)[:1]
+    tones = []
+    for emission in candidates:
+        emission = _among_neighbours(survey, emission, [other for other in emissions if other is not emission])
+        if depth and survey.bins == BINS and emission.band.width < NARROW * survey.spacing:
+            emission = _look_closer(survey, emission, near_hz, depth)
+        if not emission.is_line:
+            return emission
+        tones.append(emission)
+    return tones[0] if tones else None
+
+
+def _look_closer(survey: Survey, emission: Emission, near_hz: float | None, depth: int) -> Emission:
+    rate = max(4 * emission.band.width, 16 * survey.spacing)
+    closer = Survey(tune(survey.loudest(emission.band, EXCERPT), emission.band.centre, rate, emission.room))
+    found = strongest(closer, near_hz, depth - 1) if closer.spacing < survey.spacing else None
+    if found is None:
+        return emission
+    room = Band(max(found.room.low, emission.room.low), min(found.room.high, emission.room.high))
+    return replace(found, room=room)
+
+
+def _among_neighbours(survey: Survey, emission: Emission, others: list[Emission]) -> Emission:
+    """Join the other tones of an FSK signal, and fence off strong neighbours."""
+    band, (low, high) = emission.band, EVERYTHING
+    for other in others:
+        if emission.is_line or other.is_line or other.energy < 0.08 * emission.energy:
+            continue
+        if _take_turns(survey, emission.band, other.band):
+            band = Band(min(band.low, other.band.low), max(band.high, other.band.high))
+        elif other.band.centre < band.centre:
+            low = max(low, (other.band.high + band.low) / 2)
+        else:
+            high = min(high, (other.band.low + band.high) / 2)
+    room = Band(low if low < band.low else -math.inf, high if high > band.high else math.inf)
+    return replace(emission, band=band, room=room)
+
+
+def _take_turns(survey: Survey, one: Band, other: Band) -> bool:
+    """Whether power moves quickly back and forth between two bands."""
+    rate = min(abs(one.centre - other.centre), 2 * max(one.width, other.width))
+    piece = survey.loudest(one, min(EXCERPT, int(2048 * survey.signal.sample_rate / rate)))
+    swings = np.array([power(unit_power(tune(piece, band.centre, rate).samples)) for band in (one, other)])
+    swings -= ndimage.uniform_filter1d(swings, 64, axis=1)
+    likeness = swings[0] @ swings[1] / max(np.linalg.norm(swings, axis=1).prod(), 1e-30)
+    return bool(likeness < -max(0.15, 3 / swings.shape[1] ** 0.5))
