@@ -4,10 +4,10 @@ import numpy as np
 from scipy import fft, ndimage
 
 from ..dsp import power
-from .frames import analyse, hann, mean_spectrum, synthesise
-from .levels import level_of_energy, level_of_top
+from .frames import OVERLAP, analyse, hann, mean_spectrum, synthesise
+from .levels import block_means, level_of_energy, level_of_top
 
-_WINDOWS = (32, 64, 128, 256, 512, 1024)
+_WINDOWS = (32, 64, 128, 256, 512)
 _SKIRT = 16  # bins that a cut may follow down each side of a peak
 
 
@@ -17,7 +17,9 @@ def find_bands(samples: np.ndarray, threshold_db: float = 5.0, window: int | Non
     spectrum = mean_spectrum(samples, window)
     width = np.mean(spectrum > spectrum.max() / 6)
     shelf = level_of_top(spectrum, min(2 * width + 8 / window, 1))
-    if width > 0.04 + 4 / window and shelf < 3 * level_of_top(spectrum, 0.9):  # wide and on the floor: the signal itself
+    if width > 0.04 + 4 / window and shelf < 3 * level_of_top(
+        spectrum, 0.9
+    ):  # wide and on the floor: the signal itself
         return np.zeros(window, bool)
     return spectrum > shelf * 10 ** (threshold_db / 10)
 
@@ -63,8 +65,36 @@ def find_ridge(cells: np.ndarray, threshold_db: float = 12.0) -> np.ndarray:
     return ridge
 
 
+def _level_envelope(samples: np.ndarray, cut: np.ndarray, window: int) -> np.ndarray:
+    """Improve the estimate `cut` of an interferer whose envelope is constant. Any other comes back as it is.
+
+    Ripple on the estimate is wanted signal, and is given back. Where the frequency jumps, no frame can hold the
+    splatter and the estimate sags; there the samples' own phase, which a strong interferer rules, is the better one.
+    """
+    hop = window // OVERLAP
+    size = np.maximum(np.abs(cut), np.float32(1e-20))
+    coarse = block_means(np.pad(size, (0, -len(size) % hop), "edge"), hop)
+    level = ndimage.median_filter(coarse, 8 * OVERLAP + 1, mode="reflect")
+    on = level**2 > level_of_energy(coarse**2) / 10
+    if np.count_nonzero(on & (np.abs(coarse - level) < 0.15 * level)) <= 0.75 * np.count_nonzero(on):
+        return cut
+    level = np.repeat(level * on, hop)[: len(cut)]
+    near = np.abs(size - level) < 0.4 * level
+    cut = cut * np.where(near, level / size, np.float32(1))
+    left = ndimage.uniform_filter1d(power(samples - cut), 5)
+    limit = max(4 * level_of_top(left, 0.5), 2 * level_of_top(left, 0.15))
+    if limit < level.max() ** 2 / 2:
+        excess = np.abs(samples) - level
+        wrong = np.flatnonzero((left > limit) & (left > 8 * ndimage.uniform_filter1d(excess**2, 9)))
+        wrong = wrong[np.abs(excess[wrong]) < level[wrong] / 2]
+        cut[wrong] = samples[wrong] * (level[wrong] / np.abs(samples[wrong]))
+    return cut
+
+
 def excise_time_frequency(samples: np.ndarray, *, threshold_db: float = 12.0, window: int | None = None) -> np.ndarray:
     """Cut out a sweep or a hopping tone: peaks `threshold_db` above what is usual at their frequency."""
-    spectra = analyse(samples, window or sharpest_window(samples))
+    window = window or sharpest_window(samples)
+    spectra = analyse(samples, window)
     spectra *= find_ridge(power(spectra), threshold_db)
-    return (samples - synthesise(spectra, len(samples))).astype(np.complex64, copy=False)
+    cut = _level_envelope(samples, synthesise(spectra, len(samples)), window)
+    return (samples - cut).astype(np.complex64, copy=False)

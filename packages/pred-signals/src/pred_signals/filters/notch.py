@@ -12,7 +12,7 @@ from .levels import block_means, join, level_of_energy
 MOST_TONES = 16
 _STEP = 32  # samples to one point of a tone's envelope
 _GATE = 512  # samples over which a tone is judged on or off
-_MEMORIES = (256, 64, 16, 4)  # points over which the envelope is averaged, from the narrowest notch to the widest
+_MEMORIES = (4, 12, 32, 96, 256)  # points over which the envelope is averaged, from the widest notch to the narrowest
 
 
 def find_tones(samples: np.ndarray, threshold_db: float = 10.0) -> list[tuple[float, float]]:
@@ -78,13 +78,15 @@ def _envelope(tuned: np.ndarray, known: np.ndarray, width: float | None) -> np.n
     offset = (best + np.clip((below - above) / (2 * bend), -1, 1)) / len(spectrum)
     turning = phasor(np.arange(len(points)) * offset)
     points = points * turning.conj()
-    for memory in (max(2, round(0.5 / width / _STEP) * 2),) if width else _MEMORIES:
-        envelope = _smooth(points, weights, memory)
-        # Other signals disturb amplitude and phase alike. An excess in the phase is the tone's own drift: widen.
-        error = (points - envelope * weights) * np.exp(-1j * np.angle(envelope))
-        steady = power(envelope).std() < 0.2 * power(envelope).mean() + error.real.var()
-        if steady and error.imag.var() < (1.2 + 8 / len(points) ** 0.5) * error.real.var():
+    memories = (max(2, round(0.5 / width / _STEP) * 2),) if width else _MEMORIES
+    envelope = _smooth(points, weights, memories[0])
+    for memory in memories[1:]:
+        # Other signals disturb amplitude and phase alike. An excess in the phase is the tone's own drift: stay wide.
+        slower = _smooth(points, weights, memory)
+        change = (envelope - slower) * np.exp(-1j * np.angle(envelope))
+        if np.mean(change.imag**2) > (1.3 + 5 * (memory / len(points)) ** 0.5) * np.mean(change.real**2):
             break
+        envelope = slower
     within = np.arange(_STEP) - (_STEP - 1) / 2
     slope = np.gradient(envelope) / _STEP if len(envelope) > 1 else 0 * envelope
     basis = phasor(within * offset / _STEP) * np.stack([np.ones(_STEP), within]).astype(np.float32)
