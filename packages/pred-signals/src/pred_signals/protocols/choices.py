@@ -1,16 +1,14 @@
-"""A protocol's parameters: checked when they are given, and drawn when they are not."""
+"""Parameters that a standard limits to a list."""
 
-import string
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from numbers import Integral
 from typing import TypeVar
 
 import numpy as np
 
 from ..errors import PredError
-from .bits import payload_bytes
 
 T = TypeVar("T")
-Number = TypeVar("Number", int, float)
 
 
 def pick(rng: np.random.Generator, options: Sequence[T]) -> T:
@@ -18,34 +16,17 @@ def pick(rng: np.random.Generator, options: Sequence[T]) -> T:
     return options[rng.integers(len(options))]
 
 
-def one_of(name: str, value: T, allowed: Collection[T]) -> T:
-    if value not in allowed:
-        raise PredError(f"{name} must be one of {', '.join(map(str, allowed))}, not {value!r}")
-    return value
-
-
-def within(name: str, value: Number, least: float, most: float) -> Number:
-    if not least <= value <= most:
-        raise PredError(f"{name} must be between {least:.10g} and {most:.10g}, not {value}")
-    return value
-
-
-def payload_text(payload: str, alphabet: str, described: str, least: int, most: int) -> str:
-    if not (isinstance(payload, str) and least <= len(payload) <= most and set(payload) <= set(alphabet)):
-        count = least if least == most else f"{least} to {most}"
-        raise PredError(f"payload must be text of {count} {described}, not {payload!r:.40}")
-    return payload
-
-
-def random_text(rng: np.random.Generator, length: int, alphabet: str = string.ascii_uppercase) -> str:
-    return "".join(alphabet[place] for place in rng.integers(len(alphabet), size=length).tolist())
-
-
-def readings(rng: np.random.Generator, payload: bytes | str | None, least: int, most: int, usual: int) -> bytes:
-    """The given payload, or up to `usual` random bytes: often rich in zeros, as unencrypted readings are."""
-    if payload is not None:
-        return payload_bytes(payload, least, most)
-    data = rng.integers(256, size=rng.integers(max(least, usual // 4), usual + 1), dtype=np.uint8)
-    if len(data) > 4 and rng.random() < 0.4:
-        data[2:] *= rng.random(len(data) - 2) < 0.6
-    return data.tobytes()
+def choose(
+    rng: np.random.Generator, name: str, given: T | None, allowed: Sequence[T], usual: Sequence[T] | None = None
+) -> T:
+    """The given value if it is allowed, or one drawn from the usual ones."""
+    if given is None:
+        return pick(rng, usual or allowed)
+    if isinstance(allowed, range):
+        # Not `in`, which walks the whole range for anything but a plain int.
+        if isinstance(given, Integral) and int(given) in allowed:
+            return allowed[allowed.index(int(given))]
+        raise PredError(f"{name} must be from {allowed[0]} to {allowed[-1]}, not {given!r}")
+    if given not in allowed:
+        raise PredError(f"{name} must be one of {', '.join(map(str, allowed))}, not {given!r}")
+    return allowed[allowed.index(given)]
