@@ -18,6 +18,7 @@ from .signal import Signal
 
 MAX_SAMPLES = 1 << 25  # of one waveform, which is made in memory
 MAX_SNR_DB = 200
+_NARROWEST = 10**5  # sample rate over bandwidth
 DEFAULT_SNR_DB = 20.0
 
 
@@ -71,7 +72,7 @@ def simulate_with_truth(
         samples = random_channel(rng, samples, truth["bandwidth_hz"] / sample_rate)
     if offset_hz:
         samples = shift(samples, offset_hz / sample_rate)
-    truth |= {"snr_db": snr_db, "offset_hz": truth.get("offset_hz", 0) + offset_hz}
+    truth |= {"snr_db": snr_db, "offset_hz": truth["offset_hz"] + offset_hz}
     mirrored = impaired and truth["offset_hz"] and _next_receiver_swaps(rng, len(samples))
     samples = (random_receiver if impaired else add_noise)(rng, samples, snr_db)
     return Signal(1j * samples.conj() if mirrored else samples, sample_rate), truth
@@ -97,8 +98,12 @@ def generate(
     for width in ("bandwidth_hz", "sweep_hz", "doppler_hz"):
         if abs(params.get(width, 0)) > sample_rate:
             raise PredError(f"{width} of {params[width]:g} does not fit in a sample rate of {sample_rate:g}")
+    if params.get("bandwidth_hz", sample_rate) < sample_rate / _NARROWEST:
+        raise PredError(f"bandwidth_hz must be at least {sample_rate / _NARROWEST:g} at this sample rate")
     samples, truth = waveform(rng, sample_rate, n_samples, **params)
-    return samples, {"waveform": name, **truth}
+    if (deviation_hz := truth.get("deviation_hz", 0)) > sample_rate / 2:
+        raise PredError(f"a deviation of {deviation_hz:g} Hz does not fit in a sample rate of {sample_rate:g}")
+    return samples, {"waveform": name, "offset_hz": truth.get("doppler_hz", 0.0), **truth}
 
 
 def kinds() -> list[str]:

@@ -90,6 +90,8 @@ def _waveform(kind: str, params: tuple[str, ...] = (), duration_s: float | None 
     from ..scenes.transmission import fresh_length
     from ..simulation import default_length, default_rate, keywords, simulate_with_truth
 
+    if "day" in given and "device" not in given:
+        raise PredError("--day needs --device, whose drift it sets")
     rate = given.get("sample_rate") or default_rate(kind)
     n_samples = round(min(duration_s * rate, 1e18)) if duration_s else default_length(kind, rate)
     if n_samples < 1:

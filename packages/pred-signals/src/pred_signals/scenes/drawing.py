@@ -80,7 +80,7 @@ def _bandwidth(emitter: Emitter, index: int, scene: Scene) -> float:
     """What the scene will draw for this emitter."""
     length = fresh_length(emitter.kind, scene.sample_rate, emitter.schedule(scene.sample_rate, scene.n_samples, 50)[1])
     _, truth = generate(emitter.kind, emitter_rng(scene.seed, index), scene.sample_rate, length, emitter.params)
-    return truth["bandwidth_hz"] + 2 * abs(truth.get("offset_hz", 0))
+    return truth["bandwidth_hz"] + 2 * abs(truth["offset_hz"])
 
 
 def _place(rng: np.random.Generator, emitter: Emitter, width_hz: float, taken: list[Span], scene: Scene) -> Span | None:

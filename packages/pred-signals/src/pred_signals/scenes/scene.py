@@ -110,11 +110,13 @@ class Scene:
         snr_db = inband_db - gain_db if emitter.snr_db is None else min(emitter.snr_db, MAX_SNR_DB)
         truth |= {
             "emitter": index,
-            "offset_hz": truth.get("offset_hz", 0) + carrier_hz,
+            "offset_hz": truth["offset_hz"] + carrier_hz,
             "snr_db": snr_db,
             "inband_snr_db": snr_db + gain_db,
         }
         stretch = 1 / (1 + ppm * 1e-6)
+        if "pulse_starts_s" in truth and emitter.params.get("count"):  # a counted train ends rather than repeats
+            length = len(samples)
         loop = (0, length) if len(samples) == length else choose_loop(np.rint(keyed * stretch), len(samples))
         return Transmission(reclock(samples, ppm) * from_db(snr_db / 2), truth, rate, length, loop, carrier_hz, stretch)
 
@@ -169,7 +171,9 @@ class _SceneSamples(StoredSamples):
         for index, transmission in on_air.items():
             (starts, length), frequency = scene.schedules[index], transmission.carrier_hz / scene.sample_rate
             for first in starts[np.searchsorted(starts, start - length, "right") : np.searchsorted(starts, stop)]:
-                low, high = max(start, first), min(stop, first + length)
+                low, high = max(start, first), min(stop, first + transmission.length)
+                if low >= high:
+                    continue
                 phase = numbered_rng("seed", scene.seed, 3, index, first).random() + (low - first) * frequency
                 chunk[low - start : high - start] += shift(
                     transmission.read(low - first, high - first), frequency, phase
