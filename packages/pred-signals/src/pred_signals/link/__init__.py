@@ -1,0 +1,1 @@
+"""A simulated packet link, on which a mitigation is carried out and its goodput counted."""
