@@ -58,20 +58,21 @@ def _zwave(fast: bool, rng: np.random.Generator, data: bytes) -> np.ndarray:
 
 
 def _packet(whitened: bool, rng: np.random.Generator, data: bytes) -> np.ndarray:
-    """What transceiver chips send: an alternating preamble, a sync word, a length, the data and a CRC."""
+    """What transceiver chips send: an alternating preamble, a sync word, a length, the data, a CRC and a postamble."""
     head = b"\xaa" * pick(rng, (3, 4, 4, 6, 8, 12, 24)) + pick(rng, (b"\x2d\xd4", b"\xd3\x91", b"\xd3\x91\xd3\x91"))
     bits = _checked(bytes([len(data)]) + data, _CRC16)
-    return np.append(to_bits(head), bits ^ _PN9[: len(bits)] if whitened else bits)
+    return np.concatenate([to_bits(head), bits ^ _PN9[: len(bits)] if whitened else bits, _alternating(2)])
 
 
 def _manchester(rng: np.random.Generator, data: bytes) -> np.ndarray:
-    """As tyre sensors and car keys send: a run of ones, a sync byte and the data, with an edge in every bit."""
-    return manchester(np.append(to_bits(b"\xff" * pick(rng, (1, 2, 4, 10)) + b"\x2d"), _checked(data, _CRC8)))
+    """As tyre sensors and car keys send: a run of ones, a sync byte, the data and stop bits, each bit with an edge."""
+    head = to_bits(b"\xff" * pick(rng, (1, 2, 4, 10)) + b"\x2d")
+    return manchester(np.concatenate([head, _checked(data, _CRC8), [1, 1]]))
 
 
 def _pulse_width(rng: np.random.Generator, data: bytes) -> np.ndarray:
-    """Four long sync pulses, then three chips to a bit: high, the bit, low."""
-    bits = _checked(data, _CRC8)
+    """Four long sync pulses, then three chips to a bit: high, the bit, low. A stop bit ends it."""
+    bits = np.append(_checked(data, _CRC8), 0)
     return np.append(np.tile([1] * 4 + [0] * 4, 4), np.column_stack([np.ones_like(bits), bits, np.zeros_like(bits)]))
 
 
@@ -123,7 +124,8 @@ def ism_fsk(
     framing = choose(rng, "framing", framing, tuple(FRAMINGS), held)
     kind = FRAMINGS[framing]
     fitting = [rate for rate in kind.rates_within(band_hz) if rate + 2 * (deviation_hz or 0) <= band_hz]
-    rate_hz = within("symbol_rate_hz", symbol_rate_hz or pick(rng, fitting or kind.rates_hz[:1]), 10, 2e6)
+    rate_hz = pick(rng, fitting or kind.rates_hz[:1]) if symbol_rate_hz is None else symbol_rate_hz
+    within("symbol_rate_hz", rate_hz, 10, 2e6)
     least_hz = max(kind.deviation_hz[0], rate_hz / 4) if deviation_hz is None else deviation_hz
     check_rate(f"ism-fsk as {framing} at {rate_hz:g} Bd", sample_rate, (rate_hz + 2 * least_hz) / _ROOM)
     if deviation_hz is None:

@@ -65,7 +65,7 @@ def lora(
 ) -> tuple[np.ndarray, Truth]:
     """Packets of one link. `coding_rate` 1 to 4 is 4/5 to 4/8; `inverted` turns the chirps over, as downlinks do."""
     usual_hz = [width for width in (125e3, 125e3, 125e3, 250e3, 500e3) if width <= sample_rate]
-    width_hz = within("bandwidth_hz", bandwidth_hz or pick(rng, usual_hz), 7.8e3, 1625e3)
+    width_hz = within("bandwidth_hz", pick(rng, usual_hz) if bandwidth_hz is None else bandwidth_hz, 7.8e3, 1625e3)
     check_rate(f"lora of {width_hz:g} Hz", sample_rate, width_hz)
     spreading = choose(rng, "spreading_factor", spreading_factor, range(7, 13), (7, 7, 7, 8, 8, 9, 10, 11, 12))
     coding = choose(rng, "coding_rate", coding_rate, range(1, 5), (1, 1, 1, 2, 3, 4))
