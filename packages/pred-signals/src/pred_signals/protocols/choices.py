@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from numbers import Integral
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 def pick(rng: np.random.Generator, options: Sequence[T]) -> T:
     """One of the options. One that is listed twice is twice as likely."""
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def choose(
@@ -25,7 +25,7 @@ def choose(
     if isinstance(allowed, range):
         # Not `in`, which walks the whole range for anything but a plain int.
         if isinstance(given, Integral) and int(given) in allowed:
-            return allowed[allowed.index(int(given))]
+            return cast(T, int(given))
         raise PredError(f"{name} must be from {allowed[0]} to {allowed[-1]}, not {given!r}")
     if given not in allowed:
         raise PredError(f"{name} must be one of {', '.join(map(str, allowed))}, not {given!r}")

@@ -12,7 +12,7 @@ from .bits import payload_bytes
 from .bursts import Pulse
 from .choices import choose, pick
 from .lte_cell import BLOCKS, REFERENCE_SYMBOLS, Cell
-from .traffic import check_rate, protocol
+from .traffic import check_rate, protocol, within
 
 _SPACING_HZ, _FRAME_S = 15e3, 0.01
 _CHANNELS_MHZ = (1.4, 3, 5, 10, 15, 20)
@@ -56,7 +56,7 @@ def _frames(cell: Cell, start_s: float, duration_s: float) -> list[Truth]:
                 "start_s": max(begin_s, 0),
                 "duration_s": min(end_s, duration_s) - max(begin_s, 0),
                 "payload": cell.mib(number).hex(),
-                "complete": begin_s >= 0 and end_s <= duration_s,
+                "complete": bool(begin_s >= 0 and end_s <= duration_s),
                 "frame_number": number % 1024,
             }
         )
@@ -85,9 +85,7 @@ def lte(
     mhz = choose(rng, "channel_mhz", channel_mhz, _CHANNELS_MHZ if payload is None else [mhz], [mhz])
     blocks, size = BLOCKS[_CHANNELS_MHZ.index(mhz)], _FFT_SIZES[_CHANNELS_MHZ.index(mhz)]
     check_rate(f"lte in a {mhz:g} MHz channel", sample_rate, blocks * _RATE_HZ_A_BLOCK)
-    load = min(max(rng.uniform(-0.3, 1.25), 0), 1) if load is None else load
-    if not 0 <= load <= 1:
-        raise PredError(f"load must be from 0 to 1, not {load}")
+    load = min(max(rng.uniform(-0.3, 1.25), 0), 1) if load is None else within("load", load, 0, 1)
     cell_id, ports = choose(rng, "cell_id", cell_id, range(504)), choose(rng, "ports", ports, (1, 2), (1, 2, 2))
     second_port = complex(phasor(rng.random(1))[0]) * rng.uniform(0.3, 1.4) if ports == 2 else 0
     cell = Cell(cell_id, blocks, phich_resource, 1 + int(min(2, 3 * load + rng.random())), load, second_port)
