@@ -3,7 +3,6 @@
 from abc import abstractmethod
 
 import numpy as np
-
 from pred_signals import Signal
 from pred_signals.hooks import Truth
 
@@ -16,6 +15,7 @@ class Classification(Task):
 
     tag: str  # an open answer is <tag>label</tag>
     field: str  # the truth's key for the label; where that is None, the right answer is to decline
+    metrics = ("accuracy", "calibration_error")
     exact = True
 
     def __init__(self) -> None:

@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import click
-
 from pred_signals import PredError
 from pred_signals.commands.options import json_option
 

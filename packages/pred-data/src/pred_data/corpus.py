@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-
 from pred_signals import PredError
 from pred_signals.atomic import atomic
 

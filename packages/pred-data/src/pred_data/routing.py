@@ -54,7 +54,7 @@ _OTHERS = (
     "{Who invented|Explain|Define|Write a poem about|Tell me the history of|How do I build|Why do we use|Teach me} "
     "{radar|modulation|frequency modulation|radio|noise|QAM|OFDM|an antenna|a signal|communication}.",
     f"{{What is|What's|Who is|Where is|When is|Why is|How is|Tell me about|Write|Explain|Do you like}} {_SUBJECT}?",
-    f"{{What|Which}} {{kind|type|sort}} of {{animal|food|car|music|tree|person|antenna|cable|WORD}} is {{this|best}}?",
+    "{What|Which} {kind|type|sort} of {animal|food|car|music|tree|person|antenna|cable|WORD} is {this|best}?",
     f"{{Is there|Find|Detect|Give me|Tell me|Show me|I want|Can you make|Recommend}} {_SUBJECT} {{today|here|for me||}}.",
     "{How {do I|to|can I} {cook|fix|learn|make|get to|WORD}|How {old|big|far|much|many} is|Who {won|wrote|WORD}} "
     + _SUBJECT,

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-
 from pred_signals import PredError, Signal, Span
 from pred_signals.hooks import Truth
 from pred_signals.views import PAPER_VIEWS

@@ -14,6 +14,7 @@ from .signal import Signal
 from .tuning import Band, excerpt, tune
 
 MIN_SAMPLES = 32
+MAX_SCENE = 1 << 26  # samples from which one band is cut, in memory
 MAX_READ = 1 << 23  # samples of the recording behind one focused piece
 
 
@@ -36,11 +37,8 @@ def focus(
     `offset_hz` alone takes the signal nearest to it.
     """
     settings = settings or Focus()
-    if len(signal) < MIN_SAMPLES:
-        raise PredError(f"{len(signal)} samples are too few to look at; give at least {MIN_SAMPLES}")
+    check_visible(signal, offset_hz, bandwidth_hz)
     survey = Survey(signal)
-    if not survey.cells.any():
-        raise PredError("every sample is zero; record again, or choose another stretch")
     band, keep = _target(survey, offset_hz, bandwidth_hz)
     rate = max(settings.oversampling * band.width, settings.min_samples / signal.duration_s)
     rate = min(max(rate, signal.sample_rate * settings.min_samples / MAX_READ), signal.sample_rate)
@@ -58,15 +56,35 @@ def focus(
     return pieces
 
 
+def scene(signal: Signal, offset_hz: float | None = None, bandwidth_hz: float | None = None) -> Signal:
+    """The whole recording, or all of its time in one band."""
+    check_visible(signal, offset_hz, bandwidth_hz)
+    if offset_hz is None and bandwidth_hz is None:
+        return signal
+    if len(signal) > MAX_SCENE:
+        raise PredError(f"one band of a scene is cut from at most {MAX_SCENE:,} samples; choose a shorter stretch")
+    band, keep = _target(Survey(signal), offset_hz, bandwidth_hz)
+    rate = max(2 * (bandwidth_hz or band.width), Focus.min_samples / signal.duration_s)
+    return tune(signal, keep.centre if bandwidth_hz else band.centre, rate, keep)
+
+
+def check_visible(signal: Signal, offset_hz: float | None = None, bandwidth_hz: float | None = None) -> None:
+    """Refuse a signal, or a band of it, in which there is nothing to look at."""
+    if len(signal) < MIN_SAMPLES:
+        raise PredError(f"{len(signal)} samples are too few to look at; give at least {MIN_SAMPLES}")
+    if not any(block.any() for block in signal.blocks()):
+        raise PredError("every sample is zero; record again, or choose another stretch")
+    low, high = Band.around(signal.offset_hz, signal.sample_rate)
+    if offset_hz is not None and not low <= offset_hz <= high:
+        raise PredError(f"the offset {offset_hz:g} Hz is outside the recording; keep it from {low:g} to {high:g}")
+    narrowest = MIN_SAMPLES * signal.sample_rate / min(len(signal), MAX_READ)
+    if bandwidth_hz is not None and not narrowest <= bandwidth_hz <= signal.sample_rate:
+        raise PredError(f"this recording takes a bandwidth from {narrowest:g} to {signal.sample_rate:g} Hz")
+
+
 def _target(survey: Survey, offset_hz: float | None, bandwidth_hz: float | None) -> tuple[Band, Band]:
     """The band to tune to, and the band to keep."""
     whole = Band.around(survey.signal.offset_hz, survey.signal.sample_rate)
-    if offset_hz is not None and not whole.low <= offset_hz <= whole.high:
-        raise PredError(
-            f"the offset {offset_hz:g} Hz is outside the recording; keep to {whole.low:g} to {whole.high:g}"
-        )
-    if bandwidth_hz is not None and not 0 < bandwidth_hz <= whole.width:
-        raise PredError(f"the bandwidth must be above 0 and at most the sample rate, {whole.width:g} Hz")
     if offset_hz is None and bandwidth_hz is None:
         found = strongest(survey)
         return (found.band, found.room) if found else (whole, EVERYTHING)

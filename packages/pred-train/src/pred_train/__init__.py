@@ -1,1 +1,5 @@
-"""PReD's training presets and stages."""
+"""PReD's training presets and stages. Names load on first use, so that `pred` starts without torch."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

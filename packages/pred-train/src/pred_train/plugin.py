@@ -1,1 +1,18 @@
-"""What this package registers."""
+"""What pred-train registers."""
+
+from pred_signals import hookimpl
+
+
+@hookimpl
+def register_presets() -> dict[str, str]:
+    return {"tiny": "pred_train.presets:TINY"}
+
+
+@hookimpl
+def register_stages() -> dict[str, str]:
+    return {"truth": "pred_train.truth:LearnTruth", "answers": "pred_train.answers:LearnAnswers"}
+
+
+@hookimpl
+def register_commands() -> dict[str, str]:
+    return {"train": "pred_train.command:train"}

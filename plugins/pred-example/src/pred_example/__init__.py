@@ -1,1 +1,18 @@
-"""A small PReD plugin to copy: a view, a task and an encoder."""
+"""A small PReD plugin to copy: a view, a task and an encoder. The strings keep imports lazy, so `pred` stays quick."""
+
+from pred_signals import hookimpl
+
+
+@hookimpl
+def register_views() -> dict[str, str]:
+    return {"pitch": "pred_example.view:pitch"}
+
+
+@hookimpl
+def register_tasks() -> dict[str, str]:
+    return {"slope": "pred_example.task:Slope"}
+
+
+@hookimpl
+def register_encoders() -> dict[str, str]:
+    return {"pitch-curve": "pred_example.encoder:PitchCurve"}

@@ -1,13 +1,16 @@
 """Draws of what a receiver may hear, which the tasks share. Frequencies are in cycles a sample."""
 
-import numpy as np
+from typing import Any
 
+import numpy as np
 from pred_signals import impairments
 from pred_signals.dsp import from_db, log_uniform, shift
 from pred_signals.hooks import waveforms
 from pred_signals.waveforms import MODULATIONS
 from pred_signals.waveforms.modulators import key_pulses
 from pred_signals.waveforms.radar import TIMINGS
+
+from ..phrasing import pick
 
 # The samples a symbol that recordings have; for a modulation without symbols, samples for each cycle of bandwidth.
 _PACE = {"OOK": (2, 200), "PPM": (1, 24), "CPFSK": (2.5, 100), "GFSK": (2.5, 40), "4FSK": (4, 40)}
@@ -19,6 +22,21 @@ _PACE |= {
     "AM-DSB": (3, 60),
     "AM-SSB": (5, 120),
 }
+# Those whose frames have one modulation throughout.
+_PROTOCOLS = (
+    "mode-s",
+    "ais",
+    "pocsag",
+    "ble",
+    "wifi-b",
+    "wifi-ag",
+    "wifi-n",
+    "zigbee",
+    "lora",
+    "lte",
+    "ism-ook",
+    "ism-fsk",
+)
 _UNCLOCKED = ("OFDM", "WBFM", "AM-DSB", "AM-SSB")
 
 
@@ -39,6 +57,14 @@ def modulated(rng: np.random.Generator, modulation: str, length: int, usual: boo
         below, above = max(bandwidth, 8 / length) * rng.uniform(0.5, 1.6, 2)
         samples = impairments.band_limit(samples, -below, above)
     return samples, bandwidth
+
+
+def protocol_traffic(rng: np.random.Generator, length: int) -> tuple[np.ndarray, float, str]:
+    """Frames of a real protocol, at a rate that holds them, with their bandwidth and modulation."""
+    waveform: Any = waveforms[pick(rng, _PROTOCOLS)]
+    rate = max(waveform.min_rate_hz, waveform.default_rate_hz * log_uniform(rng, 0.3, 2.5))
+    samples, truth = waveform(rng, rate, length)
+    return samples, truth["bandwidth_hz"] / rate, truth["modulation"]
 
 
 def pulse_train(rng: np.random.Generator, length: int) -> tuple[np.ndarray, float]:

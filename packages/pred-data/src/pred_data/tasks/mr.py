@@ -1,12 +1,11 @@
 """Modulation recognition."""
 
 import numpy as np
-from scipy import fft
-
 from pred_signals import Signal, impairments
 from pred_signals.dsp import log_uniform
 from pred_signals.hooks import Truth
 from pred_signals.waveforms import MODULATIONS
+from scipy import fft
 
 from ..classification import Classification
 from ..phrasing import THING
@@ -49,7 +48,9 @@ class ModulationRecognition(Classification):
             length, snr_db = fft.next_fast_len(int(log_uniform(rng, 1500, 12_000))), rng.uniform(-4, 40)
         kind = str(rng.choice(["communication", "noise", "radar"], p=[0.95, 0.035, 0.015]))
         modulation = self.labels[rng.integers(len(self.labels))] if kind == "communication" else None
-        if modulation:
+        if modulation and not is_frame and rng.random() < 0.2:
+            samples, bandwidth, modulation = airwaves.protocol_traffic(rng, length)
+        elif modulation:
             samples, bandwidth = airwaves.modulated(rng, modulation, length, usual=is_frame and rng.random() < 0.85)
             if not is_frame and rng.random() < 0.5:
                 samples = airwaves.in_bursts(rng, samples, shortest=max(200, 60 / max(bandwidth, 0.01)))

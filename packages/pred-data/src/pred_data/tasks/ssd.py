@@ -4,12 +4,11 @@ import re
 from typing import Any
 
 import numpy as np
-from scipy import fft
-
 from pred_signals import Signal, Span, impairments
 from pred_signals.dsp import from_db, log_uniform
 from pred_signals.hooks import Truth
 from pred_signals.waveforms import MODULATIONS
+from scipy import fft
 
 from ..formats import tagged, untagged
 from ..phrasing import THING
@@ -30,6 +29,7 @@ class SegmentDetection(Task):
 
     name = "ssd"
     focused = False
+    metrics = ("accuracy", "calibration_error")
     labels = tuple(_KINDS)
     question = "What kind of signal is there, and when?"
     instruction = "\nGive only the result, as <segment>kind from start% to end%</segment>, or <segment>noise</segment>."
@@ -65,7 +65,7 @@ class SegmentDetection(Task):
         truth: Truth = {"kind": kind, "start_s": None, "duration_s": None, "snr_db": float(snr_db)}
         said = _LABELS[kind]
         if kind != "noise":
-            start, stop = np.flatnonzero(scene)[[0, -1]] + [0, 1]
+            start, stop = (np.flatnonzero(scene)[[0, -1]] + [0, 1]).tolist()
             truth |= {"start_s": start / SAMPLE_RATE, "duration_s": (stop - start) / SAMPLE_RATE}
             truth |= {"start_share": start / length, "end_share": stop / length}
             said += f" from {100 * start / length:.0f}% to {100 * stop / length:.0f}%"

@@ -15,6 +15,7 @@ BINS = 256
 MAX_ROWS = 1 << 14
 EXCERPT = 1 << 21  # samples that one closer look reads
 SHARE = 0.95  # of a signal's power, carriers aside, that its band holds
+CORE_SHARE = 0.85
 DEPTH = 10**-2.2  # a band ends this far below its peak
 NARROW = 16  # bins; a narrower band gets a closer look
 EVERYTHING = Band(-math.inf, math.inf)
@@ -22,10 +23,16 @@ EVERYTHING = Band(-math.inf, math.inf)
 
 @dataclass(frozen=True)
 class Emission:
-    band: Band
+    band: Band  # of its modulation, with any carrier set aside
+    core: Band  # of most of its power, the carrier included
     energy: float  # above the floor
-    is_line: bool  # a steady tone, as far as the resolution shows
+    is_tone: bool  # as far as the resolution shows
+    is_steady: bool
     room: Band = EVERYTHING  # how far its neighbours leave it alone
+
+    @property
+    def is_spur(self) -> bool:
+        return self.is_tone and self.is_steady
 
 
 class Survey:
@@ -74,12 +81,15 @@ class Survey:
             free[span] = False
             energy, width = excess[span].sum(), span.stop - span.start
             if bursty[span].any() or energy > self.floor * max(0.35 * width, 6 * (2 * width / looks) ** 0.5):
-                low, high = (self.lowest + (span.start + edge) * self.spacing for edge in occupied(body[span], SHARE))
+                band, core = self._occupied(body, span, SHARE), self._occupied(excess, span, CORE_SHARE)
                 tone = slice(max(0, peak - 2), peak + 3)
                 over_time = self.cells[heard, tone].sum(axis=1)
-                is_line = excess[tone].sum() > 0.9 * energy and over_time.std() < 0.4 * over_time.mean()
-                found.append(Emission(Band(low, high), float(energy), bool(is_line)))
+                is_tone, is_steady = excess[tone].sum() > 0.9 * energy, over_time.std() < 0.4 * over_time.mean()
+                found.append(Emission(band, core, float(energy), bool(is_tone), bool(is_steady)))
         return sorted(found, key=lambda emission: -emission.energy)
+
+    def _occupied(self, density: np.ndarray, span: slice, share: float) -> Band:
+        return Band(*(self.lowest + (span.start + edge) * self.spacing for edge in occupied(density[span], share)))
 
 
 def _extent(level: np.ndarray, excess: np.ndarray, peak: int) -> slice:
@@ -115,19 +125,21 @@ def strongest(survey: Survey, near_hz: float | None = None, depth: int = 3) -> E
     tones = []
     for emission in candidates:
         emission = _among_neighbours(survey, emission, [other for other in emissions if other is not emission])
-        if depth and survey.bins == BINS and emission.band.width < NARROW * survey.spacing:
+        if depth and survey.bins == BINS and emission.core.width < NARROW * survey.spacing:
             emission = _look_closer(survey, emission, near_hz, depth)
-        if not emission.is_line:
+        if not emission.is_spur:
             return emission
         tones.append(emission)
     return tones[0] if tones else None
 
 
 def _look_closer(survey: Survey, emission: Emission, near_hz: float | None, depth: int) -> Emission:
-    rate = max(4 * emission.band.width, 16 * survey.spacing)
-    closer = Survey(tune(survey.loudest(emission.band, EXCERPT), emission.band.centre, rate, emission.room))
+    """Resolve a narrow emission. If it stays a tone, it is a carrier, and its band is that of the sidebands."""
+    narrow = emission.band if emission.band.width < NARROW * survey.spacing else emission.core
+    rate = max(4 * narrow.width, NARROW * survey.spacing)
+    closer = Survey(tune(survey.loudest(narrow, EXCERPT), narrow.centre, rate, emission.room))
     found = strongest(closer, near_hz, depth - 1) if closer.spacing < survey.spacing else None
-    if found is None:
+    if found is None or (found.is_tone and narrow is not emission.band):
         return emission
     room = Band(max(found.room.low, emission.room.low), min(found.room.high, emission.room.high))
     return replace(found, room=room)
@@ -137,7 +149,7 @@ def _among_neighbours(survey: Survey, emission: Emission, others: list[Emission]
     """Join the other tones of an FSK signal, and fence off strong neighbours."""
     band, (low, high) = emission.band, EVERYTHING
     for other in others:
-        if emission.is_line or other.is_line or other.energy < 0.08 * emission.energy:
+        if emission.is_spur or other.is_spur or other.energy < 0.08 * emission.energy:
             continue
         if _take_turns(survey, emission.band, other.band):
             band = Band(min(band.low, other.band.low), max(band.high, other.band.high))
@@ -146,7 +158,7 @@ def _among_neighbours(survey: Survey, emission: Emission, others: list[Emission]
         else:
             high = min(high, (other.band.low + band.high) / 2)
     room = Band(low if low < band.low else -math.inf, high if high > band.high else math.inf)
-    return replace(emission, band=band, room=room)
+    return replace(emission, band=band, core=emission.core if band is emission.band else band, room=room)
 
 
 def _take_turns(survey: Survey, one: Band, other: Band) -> bool:

@@ -1,0 +1,39 @@
+"""What turns a signal into tokens."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pred_signals import Signal, render
+from torch import nn
+
+
+class Encoder(nn.Module):
+    """`forward(**prepared)` takes a batch of what `prepare` gives, and returns `(batch, tokens, width)`.
+
+    `config` holds the constructor's arguments, as JSON values. A checkpoint stores it and builds the encoder from it.
+    """
+
+    tokens: int
+    width: int
+
+    def __init__(self, **config: Any) -> None:
+        super().__init__()
+        self.config = config
+
+    def prepare(self, signal: Signal) -> dict[str, np.ndarray]:
+        """The CPU's part of the work: arrays whose shapes do not depend on the signal."""
+        raise NotImplementedError
+
+    def segments(self, signal: Signal, views: Sequence[str]) -> dict[str | None, dict[str, np.ndarray]]:
+        """The inputs for each run of `tokens` tokens in the prefix, by the view that they show."""
+        return {None: self.prepare(signal)}
+
+
+class ViewEncoder(Encoder):
+    """An encoder that looks at each of a task's views. `forward` takes `pixels`, uint8 `(batch, size, size, 3)`."""
+
+    size: int
+
+    def segments(self, signal: Signal, views: Sequence[str]) -> dict[str | None, dict[str, np.ndarray]]:
+        return {view: {"pixels": render(signal, view, self.size)} for view in views}

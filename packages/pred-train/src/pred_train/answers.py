@@ -1,0 +1,68 @@
+"""Projectors and the decoder learn to answer, and to name the task that a question asks for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from pred_data.corpus import get_task, seeded
+from pred_data.routing import route_example
+from pred_model.processor import Prepared, Row, gather
+from torch import nn
+
+from .cache import Cache, Record
+from .objective import Objective
+
+ROUTING = ""  # stands for the task of a row that has only questions to route
+ROUTING_SHARE, ROUTES_A_ROW = 0.15, 4
+ENCODED_TOGETHER = 64
+
+
+class LearnAnswers(Objective):
+    def keys(self) -> list[tuple[str, int]]:
+        keys = super().keys()
+        return keys + [(ROUTING, index) for index in range(round(ROUTING_SHARE * len(keys)))]
+
+    def records(self, keys: Sequence[tuple[str, int]]) -> list[Record]:
+        records = []
+        for start in range(0, len(keys), ENCODED_TOGETHER):
+            some = [self._record(*key) for key in keys[start : start + ENCODED_TOGETHER]]
+            self._encode([prepared for prepared, _ in some])
+            records += some
+        return records
+
+    def _record(self, task: str, index: int) -> Record:
+        if task == ROUTING:
+            rng, tasks = seeded(self.stage.name, self.preset.seed, index), list(map(get_task, self.preset.corpus.sizes))
+            return {}, [self.processor.turn(*route_example(rng, tasks)) for _ in range(ROUTES_A_ROW)]
+        example, prepared = self.example(task, index)
+        prompt = get_task(task).prompt
+        return prepared, [
+            self.processor.turn(prompt(each.text, each.choices), each.answer) for each in example.questions
+        ]
+
+    @torch.inference_mode()
+    def _encode(self, prepared: list[Prepared]) -> None:
+        """Put each frozen encoder's output in the place of its inputs."""
+        for name, part in gather(prepared).items():
+            if name not in self.stage.encoders:
+                features = self.network.encoders[name].eval()(**part["inputs"]).half().numpy()
+                owners = [each for each in prepared if name in each]
+                ends = np.cumsum([len(each[name]["view"]) for each in owners])
+                for each, own in zip(owners, np.split(features, ends[:-1]), strict=True):
+                    each[name] = {"view": each[name]["view"], "features": own}
+
+    def learner(self, cache: Cache) -> nn.Module:
+        for name, encoder in self.network.encoders.items():
+            encoder.requires_grad_(name in self.stage.encoders)
+        return self.network
+
+    def collate(self, records: Sequence[Record]) -> dict[str, Any]:
+        return self.processor.collate([Row(*record) for record in records])
+
+    def lengths(self, cache: Cache) -> list[int]:
+        rows = (cache[index] for index in range(len(cache)))
+        return [
+            len(self.processor.prefix(prepared)) + sum(len(prompt) + len(answer) for prompt, answer in turns)
+            for prepared, turns in rows
+        ]

@@ -1,0 +1,31 @@
+"""A recipe is typed data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pred_data import Corpus
+from pred_signals import Focus
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    kind: str  # "truth": encoders learn the truth's fields. "answers": projectors and decoder learn to answer
+    encoders: tuple[str, ...]  # those that learn; in an "answers" stage the others run once, and their output is kept
+    part: tuple[float, float] = (0.0, 1.0)  # of each task's training signals
+    epochs: float = 1
+    batch_size: int = 32
+    learning_rate: float = 1e-3
+    weight_decay: float = 0.01
+
+
+@dataclass(frozen=True)
+class Preset:
+    corpus: Corpus
+    encoders: Mapping[str, Mapping[str, Any]]  # each one's config, by registered name
+    decoder: Mapping[str, Any]  # `model_type`, and that causal LM's settings
+    vocabulary: int  # tokens that the tokenizer learns from the corpus, the 256 bytes included
+    stages: tuple[Stage, ...]
+    focus: Focus = Focus()  # noqa: RUF009 (it is frozen)
+    seed: int = 0

@@ -1,0 +1,96 @@
+"""Encoders learn the typed fields of the truth through linear heads, which are then thrown away."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from pred_model.network import IGNORED, Segments
+from pred_model.processor import gather
+from pred_signals import PredError
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from .cache import Cache, Record
+from .objective import Objective
+
+BINS = 50  # of a share
+
+
+class LearnTruth(Objective):
+    """A field that holds text, or text and None, is a class. One whose name ends in `_share` is a place from 0 to 1."""
+
+    def records(self, keys: Sequence[tuple[str, int]]) -> list[Record]:
+        examples = (self.example(task, index, self.stage.encoders) for task, index in keys)
+        return [(prepared, _fields(example.truth)) for example, prepared in examples]
+
+    def learner(self, cache: Cache) -> nn.Module:
+        values: dict[str, set[Any]] = {}
+        for note in cache.notes:
+            for field, value in note.items():
+                values.setdefault(field, set()).add(value)
+        self.shares = sorted(field for field in values if field.endswith("_share"))
+        self.classes = {
+            field: {value: index for index, value in enumerate(sorted(seen, key=str))}
+            for field, seen in sorted(values.items())
+            if field not in self.shares and len(seen) > 1
+        }
+        if not self.shares and not self.classes:
+            raise PredError(f"the stage {self.stage.name} has nothing to learn: no task's truth has a class or a share")
+        sizes = {field: len(classes) for field, classes in self.classes.items()} | dict.fromkeys(self.shares, BINS)
+        encoders = {name: self.network.encoders[name] for name in self.stage.encoders}
+        return _Probe(encoders, sizes, 1 + len(self.network.config.views))
+
+    def collate(self, records: Sequence[Record]) -> dict[str, Any]:
+        prepared, notes = zip(*records, strict=True)
+        targets = {
+            field: torch.tensor([classes[note[field]] if field in note else IGNORED for note in notes])
+            for field, classes in self.classes.items()
+        }
+        targets |= {field: torch.tensor([note.get(field, torch.nan) for note in notes]) for field in self.shares}
+        counts = {
+            name: [len(each[name]["view"]) if name in each else 0 for each in prepared] for name in self.stage.encoders
+        }
+        owners = {name: torch.repeat_interleave(torch.tensor(count)) for name, count in counts.items()}
+        return {"segments": gather(prepared), "owners": owners, "targets": targets}
+
+
+def _fields(truth: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        field: value
+        for field, value in truth.items()
+        if (value is not None if field.endswith("_share") else value is None or isinstance(value, str))
+    }
+
+
+class _Probe(nn.Module):
+    """Each segment gives logits through the head of its view, and a signal's segments add up."""
+
+    def __init__(self, encoders: Mapping[str, Any], sizes: Mapping[str, int], views: int) -> None:
+        super().__init__()
+        self.encoders, self.sizes, self.views = nn.ModuleDict(encoders), dict(sizes), views
+        outputs = views * sum(sizes.values())
+        self.heads = nn.ModuleDict(
+            {name: nn.Linear(each.tokens * each.width, outputs) for name, each in encoders.items()}
+        )
+
+    def forward(
+        self, segments: Mapping[str, Segments], owners: Mapping[str, Tensor], targets: Mapping[str, Tensor]
+    ) -> dict[str, Tensor]:
+        some = next(iter(targets.values()))
+        logits = torch.zeros(len(some), sum(self.sizes.values()), device=some.device)
+        for name, part in segments.items():
+            by_view = self.heads[name](self.encoders[name](**part["inputs"]).flatten(1)).unflatten(1, (self.views, -1))
+            own = by_view.take_along_dim(part["view"][:, None, None], 1)[:, 0]
+            logits = logits.index_add(0, owners[name], own.float())
+        split = logits.split(list(self.sizes.values()), 1)
+        return {
+            "loss": sum(_loss(each, targets[field]) for field, each in zip(self.sizes, split, strict=True)) / len(some)
+        }
+
+
+def _loss(logits: Tensor, target: Tensor) -> Tensor:
+    if not target.is_floating_point():
+        return cross_entropy(logits, target, reduction="sum", label_smoothing=0.02)
+    known = ~target.isnan()
+    distance = torch.arange(BINS, device=target.device) - target[known, None] * (BINS - 1)
+    return cross_entropy(logits[known], (-distance.square()).softmax(1), reduction="sum") / 2

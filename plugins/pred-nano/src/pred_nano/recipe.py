@@ -1,0 +1,36 @@
+"""How the shipped weights are made, from simulated signals alone. It needs pred-train."""
+
+from pred_data.corpus import PRESETS
+from pred_train import Preset, Stage
+
+NANO = Preset(
+    corpus=PRESETS["nano"],
+    encoders={
+        "iq": {},
+        "siglip": {
+            "grid": 1,
+            "image_size": 64,
+            "patch_size": 16,
+            "hidden_size": 64,
+            "intermediate_size": 128,
+            "num_hidden_layers": 2,
+            "num_attention_heads": 2,
+        },
+    },
+    decoder={
+        "model_type": "qwen3",
+        "hidden_size": 160,
+        "intermediate_size": 384,
+        "num_hidden_layers": 4,
+        "num_attention_heads": 4,
+        "num_key_value_heads": 4,
+        "head_dim": 32,
+    },
+    vocabulary=1_200,
+    # The decoder learns from signals that the encoders never saw, so that its probabilities fit new ones.
+    stages=(
+        Stage("iq", "truth", ("iq",), part=(0, 0.8), epochs=5, batch_size=128, learning_rate=3e-3, weight_decay=0.05),
+        Stage("views", "truth", ("siglip",), part=(0, 0.08), epochs=3, batch_size=64),
+        Stage("decoder", "answers", (), part=(0.8, 1), epochs=2, batch_size=32, learning_rate=1.5e-3),
+    ),
+)
