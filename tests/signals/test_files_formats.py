@@ -135,6 +135,13 @@ def test_wav(tmp_path, format, subtype, bits):
     assert signal.sample_rate == 2_048_000
 
 
+def test_wav_becomes_rf64_past_what_riff_counts(tmp_path, monkeypatch):
+    monkeypatch.setattr("pred_signals.files.wav._RIFF_LIMIT", 5000)
+    save(SIGNAL, tmp_path / "x.wav")
+    assert soundfile.info(tmp_path / "x.wav").format == "RF64"
+    assert_same(load(tmp_path / "x.wav"))
+
+
 def test_wav_frequency_comes_from_its_auxi_chunk_before_its_name(tmp_path):
     path = tmp_path / "HDSDR_20200101_120000Z_7100kHz_RF.wav"
     scipy.io.wavfile.write(path, 96000, SHORTS)

@@ -35,6 +35,8 @@ def render(
 
     import pred_signals
 
+    from ..files.progress import watched
+
     chosen = [name.strip() for listed in names for name in listed.split(",")] or _built_in_views()
     for name in chosen:
         views[name]  # an unknown one fails before the long work
@@ -42,9 +44,11 @@ def render(
         raise PredError(f"--out {out} is a file; give a folder")
     signal = pred_signals.load(file, **reading)
     if focused or offset_hz is not None or bandwidth_hz is not None:
-        signal = pred_signals.focus(signal, offset_hz=offset_hz, bandwidth_hz=bandwidth_hz)[0]
+        with watched(signal, "focus") as scene:
+            signal = pred_signals.focus(scene, offset_hz=offset_hz, bandwidth_hz=bandwidth_hz)[0]
     for name in dict.fromkeys(chosen):
-        image = Image.fromarray(pred_signals.render(signal, name, size))
+        with watched(signal, name) as drawn:
+            image = Image.fromarray(pred_signals.render(drawn, name, size))
         with atomic(target := out / f"{name}.png") as draft:
             image.save(draft)
         click.echo(target)

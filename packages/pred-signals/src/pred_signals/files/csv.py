@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -187,11 +188,9 @@ def _values(table: Table, columns: list[int]) -> np.ndarray:
     """The columns' numbers. numpy reads a regular table quickly; any other is read by cell."""
     width = len(table.header or table.first_row)
     if table.separator != ";":
-        with suppress(ValueError), table.path.open(encoding=table.encoding, errors="replace") as file:
-            delimiter = table.separator.strip(" ") or None
-            values = np.loadtxt(
-                file, delimiter=delimiter, skiprows=table.first_line, comments=None, quotechar='"', ndmin=2
-            )
+        with suppress(ValueError):
+            layout: dict[str, Any] = {"delimiter": table.separator.strip(" ") or None, "skiprows": table.first_line}
+            values = np.loadtxt(table.path, encoding=table.encoding, comments=None, quotechar='"', ndmin=2, **layout)
             if values.shape[1] == width:
                 return values[:, columns]
 

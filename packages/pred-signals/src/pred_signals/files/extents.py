@@ -20,6 +20,7 @@ from typing import IO, Any, Literal
 import numpy as np
 
 from ..errors import PredError
+from .progress import with_progress
 
 _CHUNK = 1 << 22  # bytes
 
@@ -88,19 +89,6 @@ def archive_members(path: Path) -> Iterator[dict[str, Callable[[], Extent]]]:
             if each.issym() or each.islnk():
                 _inside(each.linkname)
         yield {each.name: partial(_tar_member, whole, tar, each) for each in tar if each.isfile()}
-
-
-def with_progress(chunks: Iterator[Any], size: int, job: str) -> Iterator[Any]:
-    """The chunks of `size` bytes in all, with a bar on a terminal when they are many."""
-    if size < 64 * _CHUNK:
-        yield from chunks
-        return
-    from tqdm import tqdm
-
-    with tqdm(total=size, desc=job, unit="B", unit_scale=True, delay=1, leave=False, disable=None) as bar:
-        for chunk in chunks:
-            yield chunk
-            bar.update(memoryview(chunk).nbytes)
 
 
 def _inside(name: str) -> str:

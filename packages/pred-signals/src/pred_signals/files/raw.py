@@ -8,7 +8,8 @@ import numpy as np
 
 from ..errors import PredError
 from ..signal import Signal
-from .extents import Extent, MappedArray, with_progress
+from .extents import Extent, MappedArray
+from .progress import with_progress
 from .recording import LazySamples, Recording
 
 COMPONENTS: dict[str, np.dtype] = {
