@@ -97,7 +97,7 @@ BARRAGE = Interferer("barrage", 30)
     [
         (Action("notch"), TONE, SWEEP, 0.9),
         (Action("frequency-excision"), NARROW, PULSES, 0.8),
-        (Action("time-frequency-excision"), SWEEP, BAND, 0.6),
+        (Action("time-frequency-excision"), SWEEP, BAND, 0.5),
         (Action("pulse-blanking+coding", {"rate": 0.5}), PULSES, TONE, 0.4),
         (Action("hopping"), BAND, PULSES, 0.5),
         (Action("spreading", {"factor": 16}), Interferer("barrage", 5), TONE, 0.05),

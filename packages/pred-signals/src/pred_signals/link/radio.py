@@ -46,17 +46,24 @@ class Link:
     def bandwidth_hz(self) -> float:
         return self.symbol_rate_hz * (1 + ROLLOFF)
 
-    def modulate(self, chips: np.ndarray) -> np.ndarray:
-        """Two chips a symbol, to samples centred on 0 Hz."""
+    def modulate(self, chips: np.ndarray, carriers: np.ndarray) -> np.ndarray:
+        """Two chips a symbol, each symbol on its own carrier (in cycles a sample, rounded to an FFT bin)."""
         symbols = np.where(chips, np.float32(-(0.5**0.5)), np.float32(0.5**0.5)).view(np.complex64)
         pulse = _pulse_spectrum(len(symbols) * self.samples_per_symbol, self.samples_per_symbol)
-        return fft.ifft((fft.fft(symbols, norm="forward") * pulse).ravel(), norm="forward")
+        spectrum = np.zeros(pulse.size, np.complex64)
+        for carrier in np.unique(carriers):
+            shaped = fft.fft(symbols * (carriers == carrier), norm="forward") * pulse
+            spectrum += np.roll(shaped.ravel(), round(carrier * pulse.size))
+        return fft.ifft(spectrum, norm="forward")
 
-    def demodulate(self, samples: np.ndarray) -> np.ndarray:
+    def demodulate(self, samples: np.ndarray, carriers: np.ndarray) -> np.ndarray:
         """The matched filter's soft chips, positive for a 0."""
-        pulse = _pulse_spectrum(len(samples), self.samples_per_symbol)
-        folded = (fft.fft(samples, norm="forward").reshape(pulse.shape) * pulse).sum(0)
-        return fft.ifft(folded, norm="forward").astype(np.complex64, copy=False).view(np.float32)
+        pulse, spectrum = _pulse_spectrum(len(samples), self.samples_per_symbol), fft.fft(samples, norm="forward")
+        symbols = np.empty(len(carriers), np.complex64)
+        for carrier in np.unique(carriers):
+            tuned = np.roll(spectrum, -round(carrier * pulse.size)).reshape(pulse.shape)
+            np.copyto(symbols, fft.ifft((tuned * pulse).sum(0), norm="forward"), where=carriers == carrier)
+        return symbols.view(np.float32)
 
     def quiet_channels(self, heard: np.ndarray, margin_db: float) -> np.ndarray:
         """The centres, in cycles a sample, of the band's channels that are within `margin_db` of the quietest."""

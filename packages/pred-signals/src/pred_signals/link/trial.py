@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..dsp import phasor
 from ..errors import PredError
 from ..hooks import mitigations
 from ..impairments import add_noise
@@ -21,9 +20,9 @@ MOST_FRAMES = 4096
 
 @dataclass
 class _Channel:
-    """One way over the air: the carrier that was used, what arrived, and the soft chips after each filter so far."""
+    """One way over the air: each symbol's carrier, what arrived, and the soft chips after each filter so far."""
 
-    carrier: np.ndarray
+    carriers: np.ndarray
     received: np.ndarray
     soft: dict[str, np.ndarray] = field(default_factory=dict)
 
@@ -44,7 +43,6 @@ class Trial:
         self.link, self.scenario, self.frames = link, scenario, frames
         self._payload_seed, self._air_seed, self._hop_seed = rng.integers(1 << 62, size=3)
         self._chips = rng.integers(2, size=2 * frames * FRAME // link.samples_per_symbol, dtype=bool)
-        self._baseband = link.modulate(self._chips)
         self._channels: dict[tuple[bool, float | None], _Channel] = {}
         self._packets: dict[Mode, Packets] = {}
 
@@ -85,19 +83,19 @@ class Trial:
             clean = mitigations[plan.filter]
             assert isinstance(clean, Filter)
             filtered = clean(channel.received.copy(), **plan.filter_params)
-            channel.soft[key] = self.link.demodulate(filtered * channel.carrier.conj())
+            channel.soft[key] = self.link.demodulate(filtered, channel.carriers)
         return channel.soft[key]
 
     def _transmit(self, escaped: bool, hop_margin_db: float | None) -> _Channel:
-        scenario, time = () if escaped else self.scenario, np.arange(len(self._baseband))
-        frequency: float | np.ndarray = self.link.offset_hz / self.link.sample_rate
+        link, scenario = self.link, () if escaped else self.scenario
+        carriers = np.full(len(self._chips) // 2, link.offset_hz / link.sample_rate)
         if hop_margin_db is not None:  # listen for a frame in silence, and then hop among the quiet channels
             rng = np.random.default_rng(self._hop_seed)
             heard = self._through_air(rng, scenario, np.zeros(FRAME, np.complex64))
-            frequency = rng.choice(self.link.quiet_channels(heard, hop_margin_db), len(time) // DWELL).repeat(DWELL)
-        carrier = phasor(np.cumsum(np.broadcast_to(frequency, time.shape)))
+            hops = rng.choice(link.quiet_channels(heard, hop_margin_db), self.frames * FRAME // DWELL)
+            carriers = hops.repeat(DWELL // link.samples_per_symbol)
         rng = np.random.default_rng(self._air_seed)
-        return _Channel(carrier, self._through_air(rng, scenario, self._baseband * carrier))
+        return _Channel(carriers, self._through_air(rng, scenario, link.modulate(self._chips, carriers)))
 
     def _through_air(self, rng: np.random.Generator, scenario: Sequence[Interferer], sent: np.ndarray) -> np.ndarray:
         return add_noise(rng, jam(rng, scenario, self.link.sample_rate, sent), self.link.snr_db)
