@@ -94,7 +94,10 @@ def _level_envelope(samples: np.ndarray, cut: np.ndarray, window: int) -> np.nda
 def excise_time_frequency(samples: np.ndarray, *, threshold_db: float = 12.0, window: int | None = None) -> np.ndarray:
     """Cut out a sweep or a hopping tone: peaks `threshold_db` above what is usual at their frequency."""
     window = window or sharpest_window(samples)
-    spectra = analyse(samples, window)
-    spectra *= find_ridge(power(spectra), threshold_db)
-    cut = _level_envelope(samples, synthesise(spectra, len(samples)), window)
-    return (samples - cut).astype(np.complex64, copy=False)
+    heard, cut = samples != 0, np.zeros(len(samples), np.complex64)
+    for _ in range(1 if heard.mean() > 0.999 else 3):  # blanked gaps splatter, until the estimate has filled them
+        filled = np.where(heard, samples, cut)
+        spectra = analyse(filled, window)
+        spectra *= find_ridge(power(spectra), threshold_db)
+        cut = _level_envelope(filled, synthesise(spectra, len(samples)), window)
+    return (samples - cut * heard).astype(np.complex64, copy=False)

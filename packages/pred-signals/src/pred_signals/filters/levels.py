@@ -13,6 +13,13 @@ def _thinned(values: np.ndarray) -> np.ndarray:
     return flat[np.arange(_ENOUGH) * int(len(flat) * 0.6180339887 + 1) % (len(flat) - 1)]
 
 
+def normalised(samples: np.ndarray) -> tuple[np.ndarray, float]:
+    """The samples over their peak, so that their fourth power fits in float32, and that peak: a power of 2."""
+    parts = np.ascontiguousarray(samples, np.complex64).view(np.float32)
+    exponent = int(np.frexp(np.abs(parts).max())[1])
+    return np.ldexp(parts, -exponent).view(np.complex64), 2.0**exponent
+
+
 def level_of_top(powers: np.ndarray, share: float) -> float:
     """The power that `share` of the values exceed."""
     ordered = np.sort(_thinned(powers))

@@ -81,10 +81,12 @@ def _envelope(tuned: np.ndarray, known: np.ndarray, width: float | None) -> np.n
     memories = (max(2, round(0.5 / width / _STEP) * 2),) if width else _MEMORIES
     envelope = _smooth(points, weights, memories[0])
     for memory in memories[1:]:
-        # Other signals disturb amplitude and phase alike. An excess in the phase is the tone's own drift: stay wide.
+        # Other signals disturb amplitude and phase alike.
+        # The tone's own drift shows in the phase, or shrinks the average.
         slower = _smooth(points, weights, memory)
         change = (envelope - slower) * np.exp(-1j * np.angle(envelope))
-        if np.mean(change.imag**2) > (1.3 + 5 * (memory / len(points)) ** 0.5) * np.mean(change.real**2):
+        wanders = np.mean(change.imag**2) > (1.3 + 5 * (memory / len(points)) ** 0.5) * np.mean(change.real**2)
+        if wanders or change.real.mean() > 0.4 * change.imag.std():
             break
         envelope = slower
     within = np.arange(_STEP) - (_STEP - 1) / 2
