@@ -13,7 +13,7 @@ from .parameters import typed
 
 CARRIER_PPM, DAILY_DRIFT_PPM, RECEIVER_PPM = 20.0, 1.0, 1.0
 GAIN_DB, SKEW_DEGREES = 0.5, 3.0
-_MARGIN = 64  # samples on each side of a block that is interpolated
+_MARGIN = 64  # samples over which a fractional delay rings
 _SETTLED = 12  # time constants after which a turn-on transient is over
 
 
@@ -91,12 +91,16 @@ class Device:
         if self.backoff_db is not None:
             sent = compress(sent, self.backoff_db)
         sent = phase_noise(rng, sent, self.linewidth_hz / sample_rate)
-        return sent * float(np.sqrt(power(samples).sum() / max(power(sent).sum(), 1e-30)))
+        return _as_strong(sent, samples)
 
     def _turn_on(self, time_s: np.ndarray) -> np.ndarray:
         """The complex gain as the amplifier rises and the carrier settles."""
         level = -np.expm1(-time_s / self.rise_s) if self.rise_s else 1
         return level * phasor(-self.pull_hz * self.settle_s * np.exp(-time_s / self.settle_s))
+
+
+def _as_strong(changed: np.ndarray, original: np.ndarray) -> np.ndarray:
+    return changed * float(np.sqrt(power(original).sum() / max(power(changed).sum(), 1e-30)))
 
 
 def reclock(samples: np.ndarray, ppm: float) -> np.ndarray:
@@ -135,7 +139,11 @@ class Channel:
         return cls(number, log_uniform(rng, 30e-9, 1e-6), log_uniform(rng, 0.05, 0.5))
 
     def carry(self, samples: np.ndarray, sample_rate: float) -> np.ndarray:
-        return echo(numbered_rng("echoes", self.number), samples, self.spread_s * sample_rate, self.strength)
+        """At the same energy. A short filter stands for the path, so that a long signal needs little memory."""
+        spread = min(self.spread_s * sample_rate, len(samples))
+        impulse = np.eye(1, _MARGIN + int(spread), _MARGIN // 2, np.complex64)[0]
+        taps = echo(numbered_rng("echoes", self.number), impulse, spread, self.strength)
+        return _as_strong(np.convolve(samples, taps)[_MARGIN // 2 :][: len(samples)], samples)
 
 
 @dataclass(frozen=True)

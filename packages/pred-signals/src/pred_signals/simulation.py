@@ -18,7 +18,6 @@ from .signal import Signal
 
 MAX_SAMPLES = 1 << 25  # of one waveform, which is made in memory
 MAX_SNR_DB = 200
-_NARROWEST = 10**5  # sample rate over bandwidth
 DEFAULT_SNR_DB = 20.0
 
 
@@ -95,15 +94,22 @@ def generate(
     if sample_rate < (lowest := getattr(waveform, "min_rate_hz", 0)):
         raise PredError(f"{name} needs a sample rate of at least {lowest:g}, not {sample_rate:g}")
     params = checked(name, keywords(name), params)
-    for width in ("bandwidth_hz", "sweep_hz", "doppler_hz"):
-        if abs(params.get(width, 0)) > sample_rate:
-            raise PredError(f"{width} of {params[width]:g} does not fit in a sample rate of {sample_rate:g}")
-    if params.get("bandwidth_hz", sample_rate) < sample_rate / _NARROWEST:
-        raise PredError(f"bandwidth_hz must be at least {sample_rate / _NARROWEST:g} at this sample rate")
+    _check_ranges(params, sample_rate)
     samples, truth = waveform(rng, sample_rate, n_samples, **params)
     if (deviation_hz := truth.get("deviation_hz", 0)) > sample_rate / 2:
         raise PredError(f"a deviation of {deviation_hz:g} Hz does not fit in a sample rate of {sample_rate:g}")
     return samples, {"waveform": name, "offset_hz": truth.get("doppler_hz", 0.0), **truth}
+
+
+def _check_ranges(params: Mapping[str, Any], sample_rate: float) -> None:
+    """The limits of parameters that mean the same in every waveform that has them."""
+    band, time = (sample_rate / 1e5, sample_rate), (0, 1e6)
+    ranges = {"bandwidth_hz": band, "sweep_hz": band, "doppler_hz": (-sample_rate / 2, sample_rate / 2)}
+    ranges |= {"pulse_width_s": time, "period_s": time, "delay_s": time, "count": (1, 1e6), "bt": (0.05, 100)}
+    for name in params.keys() & ranges:
+        low, high = ranges[name]
+        if not low <= params[name] <= high:
+            raise PredError(f"{name} must be between {low:g} and {high:g} here, not {params[name]:g}")
 
 
 def kinds() -> list[str]:
