@@ -15,16 +15,19 @@ _WHAT = "{What is|What's|Measure|Estimate|Give me|Tell me|Find|Identify|Name|Rep
 # Questions about a recording, by the task that they would belong to.
 _NEIGHBOURS = {
     "spe": (
-        f"{_WHAT} the {{radar|radar's||}} {{pulse width|pulse period|PRI|PRF|delay|pulse count|duty cycle}} {{of {THING}|}}?",
+        f"{_WHAT} the {{radar|radar's||}} {{pulse width|pulse period|PRI|PRF|delay|pulse count|duty cycle}} "
+        f"{{of {THING}|}}?",
         "How {many pulses are there|long is each pulse|wide are the {radar|} pulses|often do the pulses repeat}?",
     ),
     "pr": (
-        f"{{What|Which}} {{protocol|standard|technology|wireless standard|system}} {{is|does}} {THING} {{use|using||}}?",
+        f"{{What|Which}} {{protocol|standard|technology|wireless standard|system}} "
+        f"{{is|does}} {THING} {{use|using||}}?",
         f"{_WHAT} the {{communication|radio||}} {{protocol|standard}} {{of {THING}|}}.",
         f"Is {THING} {{Wi-Fi|wifi|Bluetooth|BLE|LTE|Zigbee|ADS-B|LoRa|AIS|POCSAG|GSM|5G}} {{or Bluetooth||}}?",
     ),
     "ei": (
-        f"{{Who|Which device|Which radio|What emitter|Which transmitter}} {{sent|made|transmitted|is sending}} {THING}?",
+        f"{{Who|Which device|Which radio|What emitter|Which transmitter}} "
+        f"{{sent|made|transmitted|is sending}} {THING}?",
         f"{_WHAT} the {{emitter|device|transmitter|sender|fingerprint|manufacturer}} {{of {THING}|}}.",
     ),
     "ajsd": (
@@ -55,7 +58,8 @@ _OTHERS = (
     "{radar|modulation|frequency modulation|radio|noise|QAM|OFDM|an antenna|a signal|communication}.",
     f"{{What is|What's|Who is|Where is|When is|Why is|How is|Tell me about|Write|Explain|Do you like}} {_SUBJECT}?",
     "{What|Which} {kind|type|sort} of {animal|food|car|music|tree|person|antenna|cable|WORD} is {this|best}?",
-    f"{{Is there|Find|Detect|Give me|Tell me|Show me|I want|Can you make|Recommend}} {_SUBJECT} {{today|here|for me||}}.",
+    f"{{Is there|Find|Detect|Give me|Tell me|Show me|I want|Can you make|Recommend}} {_SUBJECT} "
+    "{today|here|for me||}.",
     "{How {do I|to|can I} {cook|fix|learn|make|get to|WORD}|How {old|big|far|much|many} is|Who {won|wrote|WORD}} "
     + _SUBJECT,
     "When does {the shop|the train|the film|summer|school|the WORD} {start|end|open|begin|leave}?",

@@ -1,5 +1,7 @@
 from .errors import PredError as PredError
 from .files.loading import load as load
+from .files.recording import LazySamples as LazySamples
+from .files.recording import Recording as Recording
 from .files.saving import save as save
 from .focusing import Focus as Focus
 from .focusing import focus as focus
@@ -7,4 +9,5 @@ from .registry import hookimpl as hookimpl
 from .signal import Signal as Signal
 from .signal import Span as Span
 from .simulation import simulate as simulate
+from .simulation import simulate_with_truth as simulate_with_truth
 from .views.rendering import render as render

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from scipy import fft
 
-from .dsp import from_db, log_uniform, phasor, power
+from .dsp import from_db, log_uniform, phasor
 from .errors import PredError
-from .impairments import compress, echo, imbalance, phase_noise
+from .impairments import compress, echo, imbalance, phase_noise, same_energy
 from .parameters import typed
 
 CARRIER_PPM, DAILY_DRIFT_PPM, RECEIVER_PPM = 20.0, 1.0, 1.0
@@ -91,16 +91,12 @@ class Device:
         if self.backoff_db is not None:
             sent = compress(sent, self.backoff_db)
         sent = phase_noise(rng, sent, self.linewidth_hz / sample_rate)
-        return _as_strong(sent, samples)
+        return same_energy(sent, samples)
 
     def _turn_on(self, time_s: np.ndarray) -> np.ndarray:
         """The complex gain as the amplifier rises and the carrier settles."""
         level = -np.expm1(-time_s / self.rise_s) if self.rise_s else 1
         return level * phasor(-self.pull_hz * self.settle_s * np.exp(-time_s / self.settle_s))
-
-
-def _as_strong(changed: np.ndarray, original: np.ndarray) -> np.ndarray:
-    return changed * float(np.sqrt(power(original).sum() / max(power(changed).sum(), 1e-30)))
 
 
 def reclock(samples: np.ndarray, ppm: float) -> np.ndarray:
@@ -143,7 +139,7 @@ class Channel:
         spread = min(self.spread_s * sample_rate, len(samples))
         impulse = np.eye(1, _MARGIN + int(spread), _MARGIN // 2, np.complex64)[0]
         taps = echo(numbered_rng("echoes", self.number), impulse, spread, self.strength)
-        return _as_strong(np.convolve(samples, taps)[_MARGIN // 2 :][: len(samples)], samples)
+        return same_energy(np.convolve(samples, taps)[_MARGIN // 2 :][: len(samples)], samples)
 
 
 @dataclass(frozen=True)

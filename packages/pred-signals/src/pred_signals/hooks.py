@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from .registry import Registry
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import click
     import numpy as np
 
+    from .files.recording import Recording
     from .signal import Signal
 
 Truth: TypeAlias = dict[str, Any]
@@ -23,9 +26,12 @@ Waveform: TypeAlias = "Callable[..., tuple[np.ndarray, Truth]]"
 """`(rng, sample_rate, n_samples, **params)` to complex64 samples, centred on 0 Hz and of unit power while on, and
 their truth: at least `kind` and `bandwidth_hz`. A parameter that is left out is drawn from `rng`."""
 
+Reader: TypeAlias = "Callable[[Path], Recording]"
+"""Its registered name is both its extension and its `--format`."""
+
 views: Registry[View] = Registry("views")
 waveforms: Registry[Waveform] = Registry("waveforms")
 jammers: Registry[Waveform] = Registry("jammers")
 mitigations: Registry[Any] = Registry("mitigations")
-readers: Registry[Any] = Registry("readers")
+readers: Registry[Reader] = Registry("readers")
 commands: Registry[click.Command] = Registry("commands")

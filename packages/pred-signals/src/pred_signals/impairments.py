@@ -17,16 +17,17 @@ def echo(rng: np.random.Generator, samples: np.ndarray, spread: float, strength:
     length = fft.next_fast_len(len(samples) + int(min(spread, len(samples))) + 1)
     gains = white_noise(rng, count) * np.float32(strength / count**0.5)
     response = 1 + (gains[:, None] * phasor(-np.outer(rng.uniform(0, spread, count), fft.fftfreq(length)))).sum(0)
-    return _same_energy(fft.ifft(fft.fft(samples, length) * response)[: len(samples)], samples)
+    return same_energy(fft.ifft(fft.fft(samples, length) * response)[: len(samples)], samples)
 
 
 def fade(rng: np.random.Generator, samples: np.ndarray, turns: float, depth: float) -> np.ndarray:
     """Rician flat fading: a scattered path of relative amplitude `depth` that changes `turns` times."""
     scattered = wander(rng, len(samples), turns) + 1j * wander(rng, len(samples), turns)
-    return _same_energy(samples * (1 + depth * scattered / 2**0.5).astype(np.complex64), samples)
+    return same_energy(samples * (1 + depth * scattered / 2**0.5).astype(np.complex64), samples)
 
 
-def _same_energy(changed: np.ndarray, original: np.ndarray) -> np.ndarray:
+def same_energy(changed: np.ndarray, original: np.ndarray) -> np.ndarray:
+    """`changed`, scaled to the energy of `original`."""
     return changed * float(np.sqrt(power(original).sum() / max(power(changed).sum(), 1e-30)))
 
 
@@ -42,7 +43,7 @@ def phase_noise(rng: np.random.Generator, samples: np.ndarray, linewidth: float)
 
 def compress(samples: np.ndarray, backoff_db: float) -> np.ndarray:
     """Rapp's amplifier, saturating `backoff_db` above unit power. The energy is kept."""
-    return _same_energy(samples / (1 + (power(samples) / from_db(backoff_db)) ** 2) ** 0.25, samples)
+    return same_energy(samples / (1 + (power(samples) / from_db(backoff_db)) ** 2) ** 0.25, samples)
 
 
 def imbalance(samples: np.ndarray, gain_db: float, skew_degrees: float) -> np.ndarray:
@@ -80,7 +81,7 @@ def random_channel(rng: np.random.Generator, samples: np.ndarray, bandwidth: flo
     return samples
 
 
-def random_receiver(rng: np.random.Generator, samples: np.ndarray, snr_db: float) -> np.ndarray:
+def random_receiver(rng: np.random.Generator, samples: np.ndarray, snr_db: float, may_swap: bool = True) -> np.ndarray:
     """Noise, then some of a receiver's faults: roll-off, spurs, an image, a DC spike, clipping, swapped I and Q."""
     samples = add_noise(rng, samples, snr_db)
     floor = from_db(-snr_db / 2)
@@ -96,7 +97,7 @@ def random_receiver(rng: np.random.Generator, samples: np.ndarray, snr_db: float
     if rng.random() < 0.25:
         headroom = rng.uniform(0.4, 1.5) if rng.random() < 0.3 else log_uniform(rng, 2, 20)
         samples = digitise(samples, headroom * (1 + floor**2) ** 0.5, 8)
-    return 1j * samples.conj() if rng.random() < 0.1 else samples
+    return 1j * samples.conj() if rng.random() < 0.1 and may_swap else samples
 
 
 def band_limit(samples: np.ndarray, low: float, high: float) -> np.ndarray:

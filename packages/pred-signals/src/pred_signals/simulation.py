@@ -1,6 +1,5 @@
 """One simulated signal, by the name of its waveform."""
 
-import copy
 import inspect
 import math
 from collections.abc import Mapping
@@ -72,15 +71,10 @@ def simulate_with_truth(
     if offset_hz:
         samples = shift(samples, offset_hz / sample_rate)
     truth |= {"snr_db": snr_db, "offset_hz": truth["offset_hz"] + offset_hz}
-    mirrored = impaired and truth["offset_hz"] and _next_receiver_swaps(rng, len(samples))
-    samples = (random_receiver if impaired else add_noise)(rng, samples, snr_db)
-    return Signal(1j * samples.conj() if mirrored else samples, sample_rate), truth
-
-
-def _next_receiver_swaps(rng: np.random.Generator, n_samples: int) -> bool:
-    """Whether it exchanges I and Q, which must be undone where it would move a signal from its stated offset."""
-    tone = random_receiver(copy.deepcopy(rng), shift(np.ones(n_samples, np.float32), 0.25), math.inf)
-    return bool(np.vdot(tone[:-1], tone[1:]).imag < 0)
+    if not impaired:
+        return Signal(add_noise(rng, samples, snr_db), sample_rate), truth
+    # Swapping I and Q would move a signal from its stated offset.
+    return Signal(random_receiver(rng, samples, snr_db, may_swap=not truth["offset_hz"]), sample_rate), truth
 
 
 def generate(

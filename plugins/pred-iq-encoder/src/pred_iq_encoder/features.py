@@ -13,7 +13,7 @@ SLOW_ROWS, SPECTRUM_ROWS, TIMELINE_ROWS, NUMBERS = 4, 10, 6, 88
 
 
 def features(signal: Signal) -> dict[str, np.ndarray]:
-    """The timeline shows the signal as given; the rest show it focused. Time or frequency is each array's first axis."""
+    """The timeline shows the signal as given; the rest show it focused. Time or frequency comes first."""
     samples = (signal if signal.focused else focus(signal)[0]).samples[: 8 * SLOW]
     on = activity(samples)
     arrays = {

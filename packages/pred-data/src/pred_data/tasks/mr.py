@@ -22,7 +22,8 @@ class ModulationRecognition(Classification):
     labels = MODULATIONS
     question = "What modulation is this?"
     phrasings = (
-        f"{{What|Which}} {{kind of|type of|sort of|digital|||}} {_MODULATION} {{is {THING}|is used|is present|is here}}?",
+        f"{{What|Which}} {{kind of|type of|sort of|digital|||}} {_MODULATION} "
+        f"{{is {THING}|is used|is present|is here}}?",
         f"{{What|Which}} {_MODULATION} {{does {THING} {{use|have|show|carry}}|is {THING} using|is used in {THING}}}?",
         f"{{What is|What's|Whats}} {{the|its|the signal's}} {_MODULATION} {{of {THING}|in {THING}|here||}}?",
         f"{{Identify|Classify|Name|Recognise|Recognize|Determine|Detect|Find|Give me|Tell me|Guess}} the {_MODULATION} "
@@ -30,7 +31,8 @@ class ModulationRecognition(Classification):
         f"{{How is|How was|In what way is}} {THING} {{modulated|modulated|keyed}}?",
         f"Is {THING} {_CLASS} {{or {_CLASS}|or {_CLASS}|modulated|}}?",
         f"{{{_MODULATION}|{_CLASS} or {_CLASS}|Modulation {{recognition|classification}}}}{{?|}}",
-        f"{{What|Which}} {{constellation|{_MODULATION}}} {{do you see|am I looking at|could this be|did the radio use}}?",
+        f"{{What|Which}} {{constellation|{_MODULATION}}} "
+        "{do you see|am I looking at|could this be|did the radio use}?",
     )
     test_phrasings = (
         "State the modulation that best fits these samples.",

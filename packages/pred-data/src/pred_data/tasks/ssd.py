@@ -37,7 +37,8 @@ class SegmentDetection(Task):
         f"{{Is there|Do you see|Can you find|Can you detect|Did I record}} {_SOMETHING} {{in {THING}|here|present|}}?",
         f"{{Is {THING}|Does {THING} {{contain|hold|have}}|}} {_KIND} {{or {_KIND}|or {_KIND}|, {_KIND} or {_KIND}}}?",
         f"Is {THING} {{{_KIND}|empty|only noise}}?",
-        f"{{What|Which}} {{kind|type|sort|class|category}} of {{signal|emission|activity}} is {{in {THING}|this|present}}?",
+        f"{{What|Which}} {{kind|type|sort|class|category}} of {{signal|emission|activity}} "
+        f"is {{in {THING}|this|present}}?",
         f"{{Detect|Find|Locate|Segment|Mark}} {{the|any}} {{signal|signals|segment|burst|activity}} {{in {THING}|}}.",
         "{When|Where|At what time} does the {signal|burst|transmission} {start|begin|end|occur|start and {stop|end}}?",
         "{How long {is the {signal|burst}|does the signal last}|When is the signal {on|present|active}}?",

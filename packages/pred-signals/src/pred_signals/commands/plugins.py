@@ -5,10 +5,11 @@ import json
 import click
 
 from ..registry import entries, plugin_manager
+from .options import json_option
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+@json_option
 def plugins(as_json: bool) -> None:
     """List what is registered, and by which package."""
     hooks = sorted(hook.removeprefix("register_") for hook in vars(plugin_manager().hook))

@@ -95,7 +95,7 @@ def _sample(filtered: np.ndarray, rate: float) -> np.ndarray:
 
 
 def constellation_fits(symbols: np.ndarray) -> dict[str, tuple[float, float]]:
-    """For each constellation: the log-likelihood a symbol above that of noise, and the share of noise that fits best."""
+    """For each constellation: the log-likelihood a symbol above that of noise, and the best share of noise."""
     carriers = {order: carrier(symbols, order) for order in set(SYMMETRY.values())}
     fits = {}
     for name, order in SYMMETRY.items():

@@ -21,8 +21,9 @@ def dsss(
     length = int(rng.choice([length for length in (7, 11, 11, 13, 15, 16, 31, 32, 63) if length <= max(7, count / 6)]))
     code = BARKER[length] if length in BARKER else rng.permutation(np.arange(length) % 2 * 2 - 1)
     data = rng.choice(CONSTELLATIONS[rng.choice(["BPSK", "QPSK"])], count // length + 2)
+    chips = cut(rng, np.outer(data, code).ravel(), count)
     pulse, rolloff = draw_pulse(rng, None, None)
-    samples = shape_pulses(np.outer(data, code).ravel(), sps, partial(PULSES[pulse], rolloff=rolloff))
+    samples = shape_pulses(chips, sps, partial(PULSES[pulse], rolloff=rolloff))
     rate = sample_rate / sps
     truth = communication("DSSS", min(rate * (1 + rolloff), sample_rate), symbol_rate_hz=rate, code_length=length)
     return unit_power(cut(rng, samples, n_samples)), truth
