@@ -7,7 +7,7 @@ from pred_signals import Signal
 from pred_signals.hooks import Truth
 
 from .formats import UNABLE, tagged, untagged
-from .task import Example, Question, Task
+from .task import Example, Task
 
 
 class Classification(Task):
@@ -28,8 +28,7 @@ class Classification(Task):
     def example(self, rng: np.random.Generator, split: str) -> Example:
         signal, truth = self.draw(rng, split)
         label = truth[self.field]
-        open_question = Question(self.phrase(rng, split), tagged(self.tag, label or UNABLE))
-        return Example(signal, truth, [open_question, self.choice_question(rng, split, label)])
+        return Example(signal, truth, self.questions(rng, split, tagged(self.tag, label or UNABLE), label))
 
     def parse(self, text: str) -> str | None:
         said = (untagged(self.tag, text) or "").lower()

@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -39,7 +39,10 @@ class Corpus:
         return {name: get_task(name).version for name in self.sizes}
 
     def example(self, task: str, split: str, index: int) -> Example:
-        return get_task(task).example(seeded(task, split, self.seed, index), split)
+        """With the first question of each format."""
+        example = get_task(task).example(seeded(task, split, self.seed, index), split)
+        firsts = {bool(question.choices): question for question in reversed(example.questions)}
+        return replace(example, questions=[firsts[has_choices] for has_choices in sorted(firsts)])
 
     def save(self, folder: str | Path) -> None:
         manifest = {"format": FORMAT, **asdict(self), "versions": self.versions}

@@ -46,11 +46,14 @@ def chosen(choices: Sequence[str], text: str) -> str | None:
 
 
 def draw_choices(rng: np.random.Generator, labels: Sequence[str], label: str | None, split: str) -> tuple[str, ...]:
-    """Four labels in random order, `label` among them. Training also has other counts, and may leave `label` out."""
-    varied = split == "train"
+    """Four labels in random order, `label` among them.
+
+    Training also has other counts, and sometimes leaves `label` out. The split "unable" leaves it out half of the time.
+    """
     count = 4
-    if varied and rng.random() < 0.4:
+    if split == "train" and rng.random() < 0.4:
         count = int(rng.integers(2, 7) if rng.random() < 0.8 else rng.integers(2, MAX_CHOICES + 1))
-    right = [label] if label and not (varied and count < len(labels) and rng.random() < 0.1) else []
+    left_out = count < len(labels) and rng.random() < {"train": 0.1, "unable": 0.5}.get(split, 0)
+    right = [label] if label and not left_out else []
     others = [str(other) for other in rng.permutation(labels) if other != label]
     return tuple(str(choice) for choice in rng.permutation((right + others)[:count]))

@@ -5,7 +5,15 @@ from pred_signals import hookimpl
 
 @hookimpl
 def register_tasks() -> dict[str, str]:
-    return {"ssd": "pred_data.tasks.ssd:SegmentDetection", "mr": "pred_data.tasks.mr:ModulationRecognition"}
+    classes = {
+        "ssd": "ssd:SegmentDetection",
+        "spe": "spe:ParameterEstimation",
+        "mr": "mr:ModulationRecognition",
+        "pr": "pr:ProtocolRecognition",
+        "ei": "ei:EmitterIdentification",
+        "ajsd": "ajsd.task:AntiJamming",
+    }
+    return {name: f"pred_data.tasks.{target}" for name, target in classes.items()}
 
 
 @hookimpl

@@ -54,11 +54,15 @@ class Task(ABC):
     test_phrasings: tuple[str, ...] = ()  # ways to ask that training never sees
     instruction = ""  # follows an open question, and says what form the answer takes
     labels: tuple[str, ...] = ()  # what can be offered as a choice
+    extra_splits: tuple[str, ...] = ()  # further tests, which stand apart from the main one
     exact = False  # only one text gives each value, so that text's probability is the confidence
 
     @abstractmethod
     def example(self, rng: np.random.Generator, split: str) -> Example:
-        """A signal with its questions, for "train" or "test". All randomness comes from `rng`."""
+        """A signal for "train", "test" or an extra split. All randomness comes from `rng`.
+
+        Give several questions of each format; a corpus takes as many as it needs from the front.
+        """
 
     @abstractmethod
     def parse(self, text: str) -> Any:
@@ -86,9 +90,17 @@ class Task(ABC):
             return roughen(rng, expand(rng, pick(rng, (self.question, *self.phrasings))))
         return expand(rng, pick(rng, (self.question, *(self.test_phrasings or self.phrasings))))
 
+    def offered(self, split: str) -> Sequence[str]:
+        """The labels from which a split's choices are drawn."""
+        return self.labels
+
+    def questions(self, rng: np.random.Generator, split: str, answer: str, label: str | None) -> list[Question]:
+        """Three open questions with this answer, and a five-option one whose answer is `label`."""
+        worded = [Question(self.phrase(rng, split), answer) for _ in range(3)]
+        return [*worded, self.choice_question(rng, split, label)]
+
     def choice_question(self, rng: np.random.Generator, split: str, label: str | None) -> Question:
-        """A five-option question whose answer is `label`."""
-        choices = formats.draw_choices(rng, self.labels, label, split)
+        choices = formats.draw_choices(rng, self.offered(split), label, split)
         return Question(self.phrase(rng, split), formats.letter_answer(choices, label), choices)
 
     def known_choices(self, choices: Sequence[str]) -> tuple[str, ...]:

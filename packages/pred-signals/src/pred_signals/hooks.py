@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from .files.recording import Recording
+    from .mitigations.kinds import Mitigation
     from .signal import Signal
 
 Truth: TypeAlias = dict[str, Any]
@@ -32,6 +33,6 @@ Reader: TypeAlias = "Callable[[Path], Recording]"
 views: Registry[View] = Registry("views")
 waveforms: Registry[Waveform] = Registry("waveforms")
 jammers: Registry[Waveform] = Registry("jammers")
-mitigations: Registry[Any] = Registry("mitigations")
+mitigations: Registry[Mitigation] = Registry("mitigations")
 readers: Registry[Reader] = Registry("readers")
 commands: Registry[click.Command] = Registry("commands")

@@ -90,7 +90,8 @@ def _checked(samples: Any) -> np.ndarray:
     array = np.asarray(samples)
     if array.ndim != 1 or array.size == 0 or array.dtype.kind not in "iufc":
         raise PredError(f"a signal needs one non-empty row of I + jQ numbers, not {array.dtype} of shape {array.shape}")
-    array = np.ascontiguousarray(array, np.complex64)
+    with np.errstate(over="ignore"):
+        array = np.ascontiguousarray(array, np.complex64)
     if not (finite := np.isfinite(array.view(np.float32))).all():
         raise PredError(f"sample {finite.argmin() // 2} is NaN or infinite; remove it, or check the sample format")
     return array

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 from pred_signals import impairments
-from pred_signals.dsp import from_db, log_uniform, shift
+from pred_signals.dsp import from_db, log_uniform, phasor, root_raised_cosine, shift, unit_power
 from pred_signals.hooks import waveforms
 from pred_signals.waveforms import MODULATIONS
-from pred_signals.waveforms.modulators import key_pulses
+from pred_signals.waveforms.modulators import key_pulses, shape_pulses, shift_frequency
 from pred_signals.waveforms.radar import TIMINGS
 
 from ..phrasing import pick
@@ -65,6 +65,19 @@ def protocol_traffic(rng: np.random.Generator, length: int) -> tuple[np.ndarray,
     rate = max(waveform.min_rate_hz, waveform.default_rate_hz * log_uniform(rng, 0.3, 2.5))
     samples, truth = waveform(rng, rate, length)
     return samples, truth["bandwidth_hz"] / rate, truth["modulation"]
+
+
+def uncatalogued(rng: np.random.Generator, length: int) -> tuple[np.ndarray, float]:
+    """A modulation that has no class of ours (8FSK, 16FSK, 16APSK or 8ASK), and its bandwidth."""
+    if rng.random() < 0.5:
+        tones, index = int(rng.choice([8, 16])), log_uniform(rng, 1, 4)
+        sps = tones * index * log_uniform(rng, 1.3, 3)
+        levels = 2 * rng.integers(tones, size=int(length / sps) + 2) + 1 - tones
+        return shift_frequency(levels, sps, index)[:length], tones * index / sps
+    rings = np.concatenate([phasor(np.arange(4) / 4 + 1 / 8), 2.7 * phasor(np.arange(12) / 12)])
+    sps, points = log_uniform(rng, 3, 12), rings if rng.random() < 0.5 else np.arange(8)
+    samples = shape_pulses(rng.choice(points, int(length / sps) + 2), sps, lambda f: root_raised_cosine(f, 0.35))
+    return unit_power(samples[:length]), 1.35 / sps
 
 
 def pulse_train(rng: np.random.Generator, length: int) -> tuple[np.ndarray, float]:

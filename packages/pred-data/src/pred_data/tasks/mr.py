@@ -1,5 +1,7 @@
 """Modulation recognition."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from pred_signals import Signal, impairments
 from pred_signals.dsp import log_uniform
@@ -8,8 +10,13 @@ from pred_signals.waveforms import MODULATIONS
 from scipy import fft
 
 from ..classification import Classification
-from ..phrasing import THING
+from ..phrasing import THING, pick
 from . import airwaves
+
+RADIOML = MODULATIONS[:11]
+# What a recording may hold, with its kind. Only the first has a right label; the rest call for declining.
+_SOURCES = {"catalogue": "communication", "uncatalogued": "communication", "radar": "radar", "noise": "noise"}
+_SHARES = {"train": (0.94, 0.015, 0.015, 0.03), "unable": (0.55, 0.15, 0.15, 0.15)}
 
 _MODULATION = "{modulation|modulation|modulation {type|scheme|format|class|method|mode}|mod type|keying|mod}"
 _CLASS = "{" + "|".join([*MODULATIONS, "AM", "FM", "FSK", "PSK", "QAM", "ASK", "MSK", "GMSK", "SSB", "16QAM"]) + "}"
@@ -39,27 +46,42 @@ class ModulationRecognition(Classification):
         "The carrier has been modulated somehow. With which scheme?",
         "I am curious about the modulation here.",
         "Under which modulation would you file this emission?",
+        "Judging by these {views|samples}, which modulation was applied?",
     )
+    extra_splits = ("short", "unable")
+
+    def offered(self, split: str) -> Sequence[str]:
+        return RADIOML if split in ("test", "short") else self.labels
 
     def draw(self, rng: np.random.Generator, split: str) -> tuple[Signal, Truth]:
-        """A short frame like those of the public data sets, or a longer capture like those that people record."""
-        is_frame = rng.random() < 0.45
-        if is_frame:
-            length, snr_db = int(rng.choice([128, 256, 512, 1024], p=[0.1, 0.05, 0.1, 0.75])), rng.uniform(-10, 24)
-        else:
-            length, snr_db = fft.next_fast_len(int(log_uniform(rng, 1500, 12_000))), rng.uniform(-4, 40)
-        kind = str(rng.choice(["communication", "noise", "radar"], p=[0.95, 0.035, 0.015]))
-        modulation = self.labels[rng.integers(len(self.labels))] if kind == "communication" else None
+        """The tests have short frames, like the public data sets. Training also has captures, as people record them."""
+        is_frame, length, snr_db = _setting(rng, split)
+        source = str(rng.choice(list(_SOURCES), p=_SHARES.get(split, (1, 0, 0, 0))))
+        modulation = pick(rng, self.offered(split)) if source == "catalogue" else None
         if modulation and not is_frame and rng.random() < 0.2:
             samples, bandwidth, modulation = airwaves.protocol_traffic(rng, length)
         elif modulation:
-            samples, bandwidth = airwaves.modulated(rng, modulation, length, usual=is_frame and rng.random() < 0.85)
+            usual = split != "train" or (is_frame and rng.random() < 0.85)
+            samples, bandwidth = airwaves.modulated(rng, modulation, length, usual)
             if not is_frame and rng.random() < 0.5:
                 samples = airwaves.in_bursts(rng, samples, shortest=max(200, 60 / max(bandwidth, 0.01)))
+        elif source == "noise":
+            samples, bandwidth = np.zeros(length, np.complex64), 1.0
         else:
-            samples, bandwidth = airwaves.pulse_train(rng, length) if kind == "radar" else (np.zeros(length, "F"), 1.0)
+            samples, bandwidth = (airwaves.pulse_train if source == "radar" else airwaves.uncatalogued)(rng, length)
         samples = _received(rng, samples, bandwidth, snr_db, crowded=not is_frame)
-        return Signal(samples, 1e6), {"kind": kind, "modulation": modulation, "snr_db": float(snr_db)}
+        return Signal(samples, 1e6), {"kind": _SOURCES[source], "modulation": modulation, "snr_db": snr_db}
+
+
+def _setting(rng: np.random.Generator, split: str) -> tuple[bool, int, float]:
+    """Whether it is a frame, its length, and its SNR."""
+    if split != "train":
+        return True, 128 if split == "short" else 1024, float(rng.choice(range(6 if split == "unable" else -20, 20, 2)))
+    if rng.random() < 0.5:
+        length = int(rng.choice([128, 256, 512, 1024], p=[0.1, 0.04, 0.06, 0.8]))
+        return True, length, rng.uniform(-20, -8) if rng.random() < 0.08 else rng.uniform(-8, 22)
+    snr_db = rng.uniform(-4, 40) if rng.random() < 0.98 else 100.0
+    return False, fft.next_fast_len(int(log_uniform(rng, 1500, 12_000))), snr_db
 
 
 def _received(
@@ -71,7 +93,7 @@ def _received(
     if crowded and rng.random() < 0.12:
         samples = samples + airwaves.neighbour(rng, samples, offset, bandwidth)
     if rng.random() < 0.25:
-        return impairments.add_noise(rng, samples, snr_db if rng.random() < 0.9 or snr_db < 20 else 100)
+        return impairments.add_noise(rng, samples, snr_db)
     samples = impairments.random_receiver(rng, samples, snr_db)
     if centred and crowded and rng.random() < 0.25:  # recorded behind a channel filter
         samples = impairments.roll_off(samples, max(bandwidth, 0.02) * rng.uniform(0.6, 2), log_uniform(rng, 3, 20))

@@ -12,7 +12,7 @@ from scipy import fft
 
 from ..formats import tagged, untagged
 from ..phrasing import THING
-from ..task import Example, Question, Task
+from ..task import Example, Task
 from . import airwaves
 
 SAMPLE_RATE = 20e6
@@ -56,13 +56,8 @@ class SegmentDetection(Task):
         varied = split == "train" and rng.random() < 0.45
         length = fft.next_fast_len(int(log_uniform(rng, 512, 16_384))) if varied else 4096
         snr_db = rng.uniform(-10, 45 if varied else 20)
-        kind = str(rng.choice(list(_LABELS), p=[0.28, 0.4, 0.17, 0.15]))
-        scene = np.zeros(length, np.complex64)
-        for source in {"noise": (), "both": ("radar", "communication")}.get(kind, (kind,)):
-            span = length if varied and rng.random() < 0.4 else int(length * rng.uniform(0.1, 0.9))
-            start = rng.integers(length - span + 1)
-            level = from_db(rng.uniform(-3, 3) / 2) if kind == "both" else 1
-            scene[start : start + span] += level * _emission(rng, source, span, varied)
+        kind = str(rng.choice(list(_LABELS), p=[0.28, 0.4, 0.17, 0.15] if split == "train" else None))
+        scene = _scene(rng, kind, length, varied)
         truth: Truth = {"kind": kind, "start_s": None, "duration_s": None, "snr_db": float(snr_db)}
         said = _LABELS[kind]
         if kind != "noise":
@@ -71,8 +66,7 @@ class SegmentDetection(Task):
             truth |= {"start_share": start / length, "end_share": stop / length}
             said += f" from {100 * start / length:.0f}% to {100 * stop / length:.0f}%"
         signal = Signal(impairments.random_receiver(rng, scene, snr_db), SAMPLE_RATE)
-        open_question = Question(self.phrase(rng, split), tagged("segment", said))
-        return Example(signal, truth, [open_question, self.choice_question(rng, split, _LABELS[kind])])
+        return Example(signal, truth, self.questions(rng, split, tagged("segment", said), _LABELS[kind]))
 
     def parse(self, text: str) -> dict[str, Any] | None:
         said = " ".join((untagged("segment", text) or "").lower().split())
@@ -103,6 +97,19 @@ class SegmentDetection(Task):
 
     def agrees(self, value: dict[str, Any], other: dict[str, Any]) -> bool:
         return bool(self.score(value, other))
+
+
+def _scene(rng: np.random.Generator, kind: str, length: int, varied: bool) -> np.ndarray:
+    """The emissions without noise. Unless `varied`, they span 10% to 90% of the scene from first to last."""
+    while True:
+        scene = np.zeros(length, np.complex64)
+        for source in {"noise": (), "both": ("radar", "communication")}.get(kind, (kind,)):
+            span = length if varied and rng.random() < 0.4 else int(length * rng.uniform(0.1, 0.9))
+            start = rng.integers(length - span + 1)
+            level = from_db(rng.uniform(-3, 3) / 2) if kind == "both" else 1
+            scene[start : start + span] += level * _emission(rng, source, span, varied)
+        if varied or kind == "noise" or 0.1 <= np.ptp(np.flatnonzero(scene)) / length <= 0.9:
+            return scene
 
 
 def _emission(rng: np.random.Generator, source: str, length: int, varied: bool) -> np.ndarray:

@@ -1,0 +1,60 @@
+from dataclasses import replace
+
+import pred_model
+import pytest
+import torch
+from pred_signals import PredError, simulate
+from pred_train import cache, train, training
+from pred_train.building import build
+from pred_train.presets import TINY
+from safetensors.torch import load_file
+
+
+def weights(folder):
+    return load_file(folder / "model.safetensors")
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiny") / "model"
+    train(TINY, folder, workers=0)
+    return folder
+
+
+def test_every_part_learns_and_the_model_answers_in_form(trained):
+    before, after = build(TINY)[0].state_dict(), weights(trained)
+    assert not [name for name in after if after[name].is_floating_point() and after[name].equal(before[name])]
+    assert pred_model.load(trained).ask(simulate("QPSK", 1024), task="mr").text.startswith("<mode>")
+    assert [path.name for path in trained.parent.iterdir()] == ["model"]
+
+
+def test_frozen_encoders_stay_as_they_were(tmp_path):
+    train(replace(TINY, stages=(replace(TINY.stages[1], epochs=1),)), tmp_path / "model", workers=0)
+    before, after = build(TINY)[0].state_dict(), weights(tmp_path / "model")
+    assert all(after[name].equal(before[name]) == name.startswith("encoders.") for name in after)
+
+
+@pytest.mark.parametrize(("stage", "step"), [("views", 3), ("decoder", 23)])
+def test_a_killed_run_resumes_to_the_same_weights_with_any_workers(trained, tmp_path, monkeypatch, stage, step):
+    steps = []
+
+    def count_or_die(self, args, state, control, **_):
+        steps.append((self.name, state.global_step))
+        if steps[-1] == (stage, step) and steps.count(steps[-1]) == 1:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(training, "SAVE_STEPS", 2)
+    monkeypatch.setattr(cache, "SHARD", 64)
+    monkeypatch.setattr(training._Progress, "on_step_end", count_or_die)
+    with pytest.raises(KeyboardInterrupt):
+        train(TINY, tmp_path / "model", workers=2)
+    with pytest.raises(PredError, match="other work"):
+        train(replace(TINY, seed=1), tmp_path / "model")
+    train(TINY, tmp_path / "model", workers=2)
+    assert len(steps) == len(set(steps)) + 1  # only the step that was killed ran twice
+    torch.testing.assert_close(weights(tmp_path / "model"), weights(trained))
+
+
+def test_nothing_is_overwritten(trained):
+    with pytest.raises(PredError, match="exists"):
+        train(TINY, trained)
