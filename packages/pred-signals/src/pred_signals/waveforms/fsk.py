@@ -30,7 +30,7 @@ def binary_fsk(
     sps = samples_per_symbol(rng, sample_rate, symbol_rate_hz)
     gaussian = modulation == "GFSK"
     index = index or _draw_index(rng, sps, widest=3 if gaussian else 12)
-    bt = (bt or rng.uniform(0.25, 0.55)) if gaussian else None
+    bt = (bt or rng.triangular(0.08, 0.4, 0.6)) if gaussian else None
     samples = shift_frequency(2 * packet_bits(rng, int(n_samples / sps) + 3) - 1, sps, index, bt)
     rate = sample_rate / sps
     truth = communication(modulation, rate * (1 + index), symbol_rate_hz=rate, deviation_hz=index * rate / 2)
