@@ -3,8 +3,11 @@
 import re
 from collections.abc import Sequence
 from string import ascii_lowercase
+from typing import TypeVar
 
 import numpy as np
+
+T = TypeVar("T")
 
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 
@@ -19,8 +22,8 @@ _AFTER = (
 )
 
 
-def pick(rng: np.random.Generator, things: Sequence[str]) -> str:
-    return things[rng.integers(len(things))]
+def pick(rng: np.random.Generator, things: Sequence[T]) -> T:
+    return things[int(rng.integers(len(things)))]
 
 
 def expand(rng: np.random.Generator, template: str) -> str:

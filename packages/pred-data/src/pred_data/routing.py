@@ -76,7 +76,7 @@ def route_prompt(question: str) -> str:
 def route_example(rng: np.random.Generator, tasks: Sequence[Task]) -> tuple[str, str]:
     """A prompt and its answer: one of the tasks' names, or the refusal."""
     if rng.random() < 0.45:
-        task = tasks[rng.integers(len(tasks))]
+        task = pick(rng, tasks)
         return route_prompt(task.phrase(rng, "train")), task.name
     own = {task.name for task in tasks}
     templates = [*_OTHERS, *(each for name, some in _NEIGHBOURS.items() if name not in own for each in some)]

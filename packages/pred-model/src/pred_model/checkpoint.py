@@ -4,7 +4,7 @@ import re
 import shutil
 from os import PathLike
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import torch
 from pred_data import load_model
@@ -44,7 +44,8 @@ def load_checkpoint(place: str | PathLike[str]) -> Assistant:
             raise PredError(f"{place} is not a PReD checkpoint; give a folder that `pred train` wrote")
         if settings["format"] != FORMAT:
             raise PredError(f"{place} has format {settings['format']}, and this release reads {FORMAT}; upgrade")
-        network, report = PredModel.from_pretrained(place, use_safetensors=True, output_loading_info=True)
+        loaded: Any = PredModel.from_pretrained(place, use_safetensors=True, output_loading_info=True)
+        network, report = loaded
         if report["missing_keys"] or report["unexpected_keys"]:
             raise ValueError("its weights do not fit its config")
         tokenizer = PreTrainedTokenizerFast.from_pretrained(place)

@@ -38,7 +38,7 @@ class PredProcessor:
         self.config, self.tokenizer, self.encoders = config, tokenizer, encoders
         self.boundary = tokenizer.convert_tokens_to_ids(BOUNDARY)
         turn = [{"role": "user", "content": _CONTENT}]
-        chat = tokenizer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False)
+        chat = str(tokenizer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False))
         self.opening, self.closing = (tokenizer.encode(part, add_special_tokens=False) for part in chat.split(_CONTENT))
 
     def look(

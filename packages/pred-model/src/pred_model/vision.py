@@ -14,7 +14,7 @@ class SiglipEncoder(ViewEncoder):
 
     def __init__(self, grid: int | None = None, **tower: Any) -> None:
         super().__init__(grid=grid, **tower)
-        config = SiglipVisionConfig(**tower)
+        config: Any = SiglipVisionConfig(**tower)
         config.vision_use_head = False
         self.tower = SiglipVisionModel(config)
         self.size, self.width = config.image_size, config.hidden_size

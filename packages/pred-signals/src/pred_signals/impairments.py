@@ -13,7 +13,7 @@ def add_noise(rng: np.random.Generator, samples: np.ndarray, snr_db: float) -> n
 
 def echo(rng: np.random.Generator, samples: np.ndarray, spread: float, strength: float) -> np.ndarray:
     """Multipath: up to four echoes within `spread` samples, of `strength` times the direct path's amplitude."""
-    count = rng.integers(1, 5)
+    count = int(rng.integers(1, 5))
     length = fft.next_fast_len(len(samples) + int(min(spread, len(samples))) + 1)
     gains = white_noise(rng, count) * np.float32(strength / count**0.5)
     response = 1 + (gains[:, None] * phasor(-np.outer(rng.uniform(0, spread, count), fft.fftfreq(length)))).sum(0)

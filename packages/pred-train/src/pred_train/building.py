@@ -8,6 +8,7 @@ from pred_data import Task, formats
 from pred_data.corpus import get_task, seeded
 from pred_data.routing import ROUTE_INSTRUCTION, route_example
 from pred_model import PredConfig, PredModel
+from pred_model.hooks import encoders
 from pred_model.processor import BOUNDARY, placeholder
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import PreTrainedTokenizerFast, set_seed
@@ -23,8 +24,10 @@ def build(preset: Preset) -> tuple[PredModel, PreTrainedTokenizerFast]:
     tokenizer = _tokenizer(preset, tasks)
     config = PredConfig(
         decoder_settings={**preset.decoder, "vocab_size": len(tokenizer), "eos_token_id": tokenizer.eos_token_id},
-        encoders={name: dict(settings) for name, settings in preset.encoders.items()},
-        placeholders={name: tokenizer.convert_tokens_to_ids(placeholder(name)) for name in preset.encoders},
+        encoders={
+            name: encoders[name](**settings).config for name, settings in preset.encoders.items()
+        },  # defaults too
+        placeholders={name: tokenizer.vocab[placeholder(name)] for name in preset.encoders},
         views=sorted({view for task in tasks for view in task.views}),
         tasks={
             task.name: {"version": task.version, "views": list(task.views), "focused": task.focused} for task in tasks
@@ -33,7 +36,6 @@ def build(preset: Preset) -> tuple[PredModel, PreTrainedTokenizerFast]:
     )
     set_seed(preset.seed)
     network = PredModel(config)
-    config.encoders = {name: encoder.config for name, encoder in network.encoders.items()}  # with their defaults
     return network, tokenizer
 
 

@@ -82,10 +82,8 @@ class _Probe(nn.Module):
             by_view = self.heads[name](self.encoders[name](**part["inputs"]).flatten(1)).unflatten(1, (self.views, -1))
             own = by_view.take_along_dim(part["view"][:, None, None], 1)[:, 0]
             logits = logits.index_add(0, owners[name], own.float())
-        split = logits.split(list(self.sizes.values()), 1)
-        return {
-            "loss": sum(_loss(each, targets[field]) for field, each in zip(self.sizes, split, strict=True)) / len(some)
-        }
+        by_field = zip(self.sizes, logits.split(list(self.sizes.values()), 1), strict=True)
+        return {"loss": torch.stack([_loss(each, targets[field]) for field, each in by_field]).sum() / len(some)}
 
 
 def _loss(logits: Tensor, target: Tensor) -> Tensor:

@@ -106,9 +106,9 @@ def on_air(rng: np.random.Generator, samples: np.ndarray, bandwidth: float, offs
 
 def neighbour(rng: np.random.Generator, wanted: np.ndarray, offset: float, bandwidth: float) -> np.ndarray:
     """A signal of less energy beside the wanted one, or silence if there is no room."""
-    samples, width = modulated(rng, MODULATIONS[rng.integers(len(MODULATIONS))], len(wanted), usual=False)
+    samples, width = modulated(rng, pick(rng, MODULATIONS), len(wanted), usual=False)
     place = offset + rng.choice([-1, 1]) * ((bandwidth + width) / 2 * rng.uniform(1.2, 3) + 0.03)
     if abs(place) + width / 2 > 0.5:
         return np.zeros_like(wanted)
-    level = np.linalg.norm(wanted) / max(np.linalg.norm(samples), 1e-9) * from_db(rng.uniform(-25, -4) / 2)
+    level = np.linalg.norm(wanted) / (np.linalg.norm(samples) + 1e-9) * from_db(rng.uniform(-25, -4) / 2)
     return shift(samples, place) * np.float32(level)

@@ -34,8 +34,9 @@ def extremes(blocks: Iterable[np.ndarray], length: int, columns: int) -> np.ndar
             found[0], found[1] = np.inf, -np.inf
         span = slice(done * columns // length, (done + block.shape[-1] - 1) * columns // length + 1)
         starts = np.maximum(firsts[span] - done, 0)
-        for side, pick in zip(found, (np.minimum, np.maximum), strict=True):
-            pick(side[..., span], pick.reduceat(block, starts, axis=-1), out=side[..., span])
+        least, most = found[..., span]
+        np.minimum(least, np.minimum.reduceat(block, starts, axis=-1), out=least)
+        np.maximum(most, np.maximum.reduceat(block, starts, axis=-1), out=most)
         done += block.shape[-1]
     return found
 
