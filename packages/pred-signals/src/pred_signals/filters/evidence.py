@@ -6,7 +6,7 @@ signal's own sidebands and splatter.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import fft, ndimage
@@ -15,9 +15,10 @@ from ..dsp import power, runs
 from .findings import Band, Finding
 from .frames import mean_spectrum
 from .levels import block_means, level_of_energy, level_of_top
-from .notch import find_tones, notch
+from .notch import find_tones, notch, track_tone
 
 _DEEPEST = 10**-3.6  # what lies further below a signal than this may be its transmitter's or the receiver's dirt
+_SCAR = 10**-3.2  # the same for what an earlier filter has left of it
 _MEDIAN = 7  # bins of a median filter that hides the lines of a spectrum
 _BATCH = 256  # samples that count as one observation in a test of significance
 
@@ -28,6 +29,7 @@ class Context:
 
     known: Sequence[Finding]  # interferers that were proved elsewhere in the recording
     keep: Sequence[Band]  # bands that hold wanted carriers
+    removed: list[Finding]  # from this stretch so far
     step: float  # of the converter. Its last bit has a steady envelope, and must not pass for a signal
 
     def knows(self, finding: Finding) -> bool:
@@ -35,7 +37,8 @@ class Context:
 
     def least_power(self, strength: float) -> float:
         """Of a signal that can be told beneath one of this power."""
-        return max(strength * _DEEPEST, 0.9 * self.step**2)
+        scars = [max(finding.power * finding.duty * _DEEPEST, strength * _SCAR) for finding in self.removed]
+        return max(strength * _DEEPEST, 1.5 * self.step**2, *scars)
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Beneath:
     spectrum: np.ndarray  # power above the floor, in FFT order; all zero if nothing stands out
     steady_power: float  # of a signal whose envelope is steadier than noise's, as that of PSK, QAM, FSK and FM is
     n_samples: int
+    samples: np.ndarray  # without the bare carriers
 
     @property
     def band(self) -> np.ndarray:
@@ -67,9 +71,38 @@ class Beneath:
 
     @property
     def flat(self) -> bool:
-        """It fills a band evenly, as OFDM does. So does noise behind a filter, so this is the weaker evidence."""
-        resolved = (self.bandwidth - _MEDIAN / len(self.spectrum)) * self.n_samples > 100
+        """It fills a band evenly, as OFDM does. So does noise behind a filter, so this alone proves nothing."""
+        resolved = (self.bandwidth - _MEDIAN / len(self.spectrum)) * self.n_samples > 400
         return bool(self.band.any() and resolved and self.bandwidth > 0.7 * self.band.mean())
+
+    def noise_like_power(self, whole: np.ndarray) -> float:
+        """The power of a flat signal, if the `whole` recording shows it to be more than filtered noise; else 0."""
+        return self.power if self.flat and (self._is_narrower_than(whole) or self._has_prefix(whole)) else 0.0
+
+    def _is_narrower_than(self, whole: np.ndarray) -> bool:
+        """Whether much lies well outside its band, where a filter would not have let it pass."""
+        spectrum = mean_spectrum(whole, len(self.band))
+        near = ndimage.maximum_filter1d(self.band, 2 * int(self.band.sum() / 8) + 3, mode="wrap")
+        return bool(spectrum[~near].sum() > 0.15 * spectrum.sum())
+
+    def _has_prefix(self, whole: np.ndarray) -> bool:
+        """Whether it repeats a little at one lag, as the cyclic prefix makes OFDM do, and the interferer does not."""
+        shortest, longest = int(6 / self.bandwidth) + 2, min(self.n_samples // 4, 1 << 14)
+        if shortest >= longest or self.power < 0.6 * power(self.samples).sum() / self.n_samples:
+            return False
+        own = _likeness(self.samples)[:longest]
+        lag = shortest + int(own[shortest:].argmax())
+        around = slice(max(shortest, lag - 8 * shortest), lag + 8 * shortest)
+        if not max(0.03, 6 * np.median(own[around]), 5 * np.median(own)) < own[lag] < 0.4:
+            return False
+        overall = _likeness(whole)
+        return bool(overall[lag] < 0.1 + 2 * np.median(overall[around]))
+
+
+def _likeness(samples: np.ndarray) -> np.ndarray:
+    """The size of the circular autocorrelation, which is 1 at lag 0."""
+    sizes = np.abs(fft.ifft(power(fft.fft(samples, fft.next_fast_len(len(samples))))))
+    return sizes / sizes[0]
 
 
 def _steady_power(samples: np.ndarray, bandwidth: float) -> float:
@@ -88,7 +121,7 @@ def look_beneath(rest: np.ndarray, least_power: float = 0.0) -> Beneath:
     count = int(np.count_nonzero(known))
     window = int(np.clip(2 ** int(np.log2(max(count / 12, 1))), 32, 2048))
     if not count:
-        return Beneath(np.zeros(window), 0.0, count)
+        return Beneath(np.zeros(window), 0.0, count, rest)
     total = power(rest).mean()
     rest = notch(rest, frequencies=[frequency for frequency, line in find_tones(rest)[:3] if line > total / 20])
     spectrum = ndimage.median_filter(mean_spectrum(rest, window) * (len(rest) / count), _MEDIAN, mode="wrap")
@@ -96,14 +129,31 @@ def look_beneath(rest: np.ndarray, least_power: float = 0.0) -> Beneath:
     excess = (spectrum - floor) * (spectrum > max(3 * floor, spectrum.max() / 30)) / window
     if excess.sum() < max(least_power, 0.03 * power(rest).sum() / count):
         excess[:] = 0
-    shape = Beneath(excess, 0.0, count)
+    shape = Beneath(excess, 0.0, count, rest)
+    if spectrum.mean() < 0.5 * power(rest).sum() / count:  # mostly spurs still, whose envelope is steady too
+        return shape
     steady = _steady_power(rest[known], shape.bandwidth)
     if not steady and 0 < shape.band.mean() < 0.25:  # with less noise, a weak signal's envelope shows
         passed = ndimage.maximum_filter1d(shape.band, 2 * int(shape.band.sum() / 3) + 3, mode="wrap")
         spectra = fft.fft(rest, fft.next_fast_len(len(rest)))
-        rest = fft.ifft(spectra * passed[np.arange(len(spectra)) * window // len(spectra)])[: len(rest)]
-        steady = _steady_power(rest[known], shape.bandwidth)
-    return Beneath(excess, steady if steady > least_power else 0.0, count)
+        narrowed = fft.ifft(spectra * passed[np.arange(len(spectra)) * window // len(spectra)])[: len(rest)]
+        steady = _steady_power(narrowed[known], shape.bandwidth)
+    return replace(shape, steady_power=steady if steady > least_power else 0.0)
+
+
+def holds_carrier(rest: np.ndarray) -> bool:
+    """Whether the rest is a carrier with its sidebands, as AM and OOK are."""
+    lines, total = find_tones(rest), power(rest).mean()
+    if not lines or lines[0][1] < 0.04 * total:
+        return False
+    carrier = track_tone(rest, lines[0][0], width=1e-4)
+    on = carrier != 0
+    sidebands = (rest - carrier)[on]
+    if not on.any() or power(sidebands).mean() < 0.01 * total:
+        return False
+    relative = sidebands * carrier[on].conj()
+    # In amplitude alone: a spur's own noise is in its phase.
+    return _beyond(squares := (relative**2).real, 0.15 * power(relative).mean()) and squares.mean() > 0
 
 
 def burst_power(powers: np.ndarray, bandwidth: float, shortest: int = 64) -> float:

@@ -1,7 +1,7 @@
 """What the diagnosis says about one stretch of a recording."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -34,6 +34,9 @@ class Finding:
     left: float = 0.0  # the mean power once all interference is out
     params: dict[str, Any] = field(default_factory=dict)  # for its filter
 
+    def proved(self, proof: bool = True) -> "Finding":
+        return replace(self, verdict="interference") if proof else self
+
     def resembles(self, other: "Finding") -> bool:
         """Whether both may be one source, seen at two times."""
         if ACTIONS[self.kind] != ACTIONS[other.kind] or not 0.5 < self.power / other.power < 2:
@@ -41,6 +44,10 @@ class Finding:
         if self.kind in ("tone", "narrowband"):
             return abs(self.frequency - other.frequency) < max(self.bandwidth / 2, 1e-3)
         return self.kind != "pulsed" or self.duty < 3 * other.duty
+
+
+Layer: TypeAlias = tuple[list[Finding], np.ndarray]
+"""What one filter would take out, and the samples that it would leave."""
 
 
 def in_bands(frequency: Any, bands: Sequence[Band]) -> np.ndarray:

@@ -1,5 +1,7 @@
 """A short-time Fourier transform that can be undone."""
 
+from functools import reduce
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
@@ -27,7 +29,7 @@ def synthesise(spectra: np.ndarray, n_samples: int) -> np.ndarray:
     frames = fft.ifft(spectra, overwrite_x=True)
     frames *= taper / (OVERLAP * np.mean(taper**2))
     parts = frames.reshape(count, OVERLAP, -1)
-    return sum(parts[OVERLAP - 1 - k : count - k, k] for k in range(OVERLAP)).ravel()[:n_samples]
+    return reduce(np.add, (parts[OVERLAP - 1 - k : count - k, k] for k in range(OVERLAP))).ravel()[:n_samples]
 
 
 def mean_spectrum(samples: np.ndarray, window: int) -> np.ndarray:

@@ -20,6 +20,11 @@ def normalised(samples: np.ndarray) -> tuple[np.ndarray, float]:
     return np.ldexp(parts, -exponent).view(np.complex64), 2.0**exponent
 
 
+def rescaled(samples: np.ndarray, peak: float) -> np.ndarray:
+    """The reverse of `normalised`."""
+    return samples * (peak / 2) * 2  # the peak itself may be past float32
+
+
 def level_of_top(powers: np.ndarray, share: float) -> float:
     """The power that `share` of the values exceed."""
     ordered = np.sort(_thinned(powers))

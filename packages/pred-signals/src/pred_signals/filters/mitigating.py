@@ -15,10 +15,11 @@ from ..mitigations.kinds import Filter
 from ..signal import Signal
 from .diagnosis import SHORTEST, diagnose
 from .findings import ACTIONS, Band, Finding, in_bands
-from .levels import normalised
+from .levels import normalised, rescaled
 from .report import REMEMBERED, Mitigated, sources
 from .streaming import Blocks, Subtracted
 
+_HELD = 32  # blocks that stay in memory, so that a short recording is filtered once
 _NO_HELP = (
     "No filter can help, so nothing was changed. Either the recording is clean, or its interference covers the wanted "
     "signal in both time and frequency, as barrage noise does; then the link must retune, hop, spread or code."
@@ -30,8 +31,8 @@ def mitigate(
 ) -> Mitigated:
     """Apply the receive-side filters that fit the interference, or else the registered one that `action` names.
 
-    `keep` lists bands, as `(low, high)` in hertz from the centre, that stay as they are. The result's samples are worked
-    out as they are read, so a long recording needs no more memory than a short one.
+    `keep` lists bands, as `(low, high)` in hertz from the centre, that stay as they are. The result's samples are
+    worked out as they are read, so a long recording needs no more memory than a short one.
     """
     blocks, bands = Blocks(signal), [_band(signal, *band) for band in keep]
     chosen = None if action is None else receive_filter(action)
@@ -42,7 +43,7 @@ def mitigate(
     if action and chosen:
         return _forced(blocks, action, chosen, bands, progress)
 
-    found = _survey(blocks, bands, progress)
+    found, ready = _survey(blocks, bands, progress)
     placed = (
         replace(finding, start=finding.start + blocks.start(index), stop=finding.stop + blocks.start(index))
         for index, findings in enumerate(found)
@@ -57,11 +58,13 @@ def mitigate(
     def cut(index: int) -> np.ndarray | None:
         if not (steps := [finding for finding in found[index] if finding.verdict == "interference"]):
             return None
+        if index in ready:
+            return _outside(blocks.read(index) - ready[index], bands)
         samples, peak = normalised(blocks.read(index))
         rest = samples
         for step in steps:
-            rest = mitigations[ACTIONS[step.kind]](rest, **step.params)
-        return _outside(samples - rest, bands) * (peak / 2) * 2  # the peak itself may be past float32
+            rest = receive_filter(ACTIONS[step.kind])(rest, **step.params)
+        return rescaled(_outside(samples - rest, bands), peak)
 
     return Mitigated(_less(blocks, cut), list(dict.fromkeys(source.action for source in removed)), removed, left)
 
@@ -98,13 +101,19 @@ def _shown(indices: Sequence[int], progress: bool) -> Iterable[int]:
     return tqdm(indices, desc="examining", unit="block", delay=1, leave=False, disable=None if progress else True)
 
 
-def _survey(blocks: Blocks, keep: Sequence[Band], progress: bool) -> list[list[Finding]]:
-    """Each block's findings. A source that is proved in one block is also removed where no signal lies beneath it."""
+def _survey(blocks: Blocks, keep: Sequence[Band], progress: bool) -> tuple[list[list[Finding]], dict[int, np.ndarray]]:
+    """Each block's findings, and the first few blocks as filtered on the way.
+
+    A source that is proved in one block is also removed where no signal lies beneath it.
+    """
     found: list[list[Finding]] = [[] for _ in range(blocks.count)]
+    ready: dict[int, np.ndarray] = {}
     proved: list[Finding] = []
 
     def examine(index: int) -> None:
-        found[index] = diagnose(blocks.read(index), proved, keep)
+        found[index], rest = diagnose(blocks.read(index), proved, keep)
+        if index < _HELD:
+            ready[index] = rest
         for finding in found[index]:
             if finding.verdict == "interference":
                 proved[:] = [*(other for other in proved if not finding.resembles(other)), finding][-REMEMBERED:]
@@ -115,7 +124,7 @@ def _survey(blocks: Blocks, keep: Sequence[Band], progress: bool) -> list[list[F
         doubts = (finding for finding in found[index] if finding.verdict != "interference")
         if any(doubt.resembles(other) for doubt in doubts for other in proved):
             examine(index)
-    return found
+    return found, ready
 
 
 def _forced(blocks: Blocks, action: str, chosen: Filter, keep: Sequence[Band], progress: bool) -> Mitigated:
@@ -127,7 +136,7 @@ def _forced(blocks: Blocks, action: str, chosen: Filter, keep: Sequence[Band], p
         rest = np.asarray(chosen(shown.copy()), np.complex64)
         if rest.shape != shown.shape or not np.isfinite(rest).all():
             raise PredError(f"the filter {action!r} must return as many finite samples as it is given")
-        return _outside(shown - rest, keep) * (peak / 2) * 2 if (shown != rest).any() else None
+        return rescaled(_outside(shown - rest, keep), peak) if (shown != rest).any() else None
 
     if all(cut(index) is None for index in _shown(range(blocks.count), progress)):
         return Mitigated(blocks.signal, [], [], [], f"Nothing was changed: {action} found nothing to take out.")

@@ -86,7 +86,8 @@ def _envelope(tuned: np.ndarray, known: np.ndarray, width: float | None) -> np.n
         slower = _smooth(points, weights, memory)
         change = (envelope - slower) * np.exp(-1j * np.angle(envelope))
         wanders = np.mean(change.imag**2) > (1.3 + 5 * (memory / len(points)) ** 0.5) * np.mean(change.real**2)
-        if wanders or change.real.mean() > 0.4 * change.imag.std():
+        beats = power(envelope).std() > 0.5 * power(envelope).mean()  # with a tone close by
+        if not beats and (wanders or change.real.mean() > 0.4 * change.imag.std()):
             break
         envelope = slower
     within = np.arange(_STEP) - (_STEP - 1) / 2

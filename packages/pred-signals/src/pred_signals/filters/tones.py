@@ -6,21 +6,23 @@ import numpy as np
 from scipy import fft
 
 from ..dsp import power, runs
-from .evidence import Beneath, Context, burst_power, entangled, level_while_on, look_beneath
-from .findings import Finding, Verdict, in_bands
+from .evidence import Beneath, Context, burst_power, entangled, holds_carrier, level_while_on, look_beneath
+from .findings import Finding, Layer, Verdict, in_bands
 from .levels import block_means, join
 from .notch import find_tones, track_tone
 
 _WEAK = 0.2  # of the rest's power while it is on
+_WEAK_SPIKE = 5  # the same at 0 Hz, where most receivers put a spike of their own
 _BRIEFEST = 2048  # samples for which a tone must be on
 _LAG = 256  # samples over which a tone's frequency is taken
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Line:
     finding: Finding
     samples: np.ndarray
     on: np.ndarray
+    ripple: float  # of its power, over the mean
 
 
 def _steady_line(samples: np.ndarray, frequency: float) -> _Line | None:
@@ -43,17 +45,17 @@ def _steady_line(samples: np.ndarray, frequency: float) -> _Line | None:
                 return None
     points = tone[:: max(1, min(_LAG, len(tone) // 16))]
     bends = points[2:] * points[1:-1].conj() ** 2 * points[:-2]
-    if np.mean(np.abs(np.angle(bends[bends != 0])) > 0.3) > 0.1 if bends.any() else True:
+    if not bends.any() or np.mean(np.abs(np.angle(bends[bends != 0])) > 0.3) > 0.1:  # narrow FM
         return None
     first, last = int(on.argmax()), len(on) - int(on[::-1].argmax())
     finding = Finding("tone", "alone", float(powers.mean()), first, last, frequency, 0.0)
-    return _Line(replace(finding, params={"frequencies": [frequency]}), tone, on)
+    return _Line(replace(finding, params={"frequencies": [frequency]}), tone, on, float(powers.std() / powers.mean()))
 
 
 def _is_keyed(samples: np.ndarray, cut: np.ndarray) -> bool:
     """Whether the recording is often weaker than the supposed tones, so that they are the mean of some pulses."""
     held, supposed = block_means(power(samples), 16), block_means(power(cut), 16)
-    return bool(np.count_nonzero(held < supposed / 5) > 0.1 * np.count_nonzero(supposed))
+    return bool(np.count_nonzero(held < supposed / 5) > 0.2 * np.count_nonzero(supposed))
 
 
 def _adds_power(samples: np.ndarray, rest: np.ndarray) -> bool:
@@ -61,16 +63,6 @@ def _adds_power(samples: np.ndarray, rest: np.ndarray) -> bool:
     bursts = block_means(power(rest), 64)
     added = block_means(power(samples) - power(samples - rest), 64)
     return bool(0.2 < (added @ bursts) / (bursts @ bursts) < 3)
-
-
-def _holds_carrier(rest: np.ndarray, beneath: Beneath) -> bool:
-    """Whether the rest is a carrier with its sidebands."""
-    lines = find_tones(rest)
-    if not (beneath.power and lines and lines[0][1] > 0.3 * power(rest).mean()):
-        return False
-    carrier = track_tone(rest, lines[0][0], width=1e-4)
-    on = carrier != 0
-    return bool(on.any()) and entangled(carrier[on], (rest - carrier)[on], beneath.power, tolerance=0.6)
 
 
 def _is_sideband(beneath: Beneath, frequency: float) -> bool:
@@ -85,53 +77,65 @@ def _is_sideband(beneath: Beneath, frequency: float) -> bool:
     return bool(edges[0] * edges[-1] >= 0 and near < 0.35 * far and inner < 0.75 * outer)
 
 
-def find_interfering_tones(samples: np.ndarray, context: Context) -> tuple[list[Finding], np.ndarray]:
-    """The strongest steady tones that belong to no signal, and the recording without them."""
-    found = find_tones(samples)
-    carriers = [line for frequency, line in found if in_bands(frequency, context.keep)]
-    found = [(frequency, line) for frequency, line in found if not in_bands(frequency, context.keep)]
+def _strongest_lines(samples: np.ndarray, found: list[tuple[float, float]]) -> tuple[list[_Line], float]:
+    """The steady ones among the strongest lines, and the power of the strongest line that is not steady."""
     lines: list[_Line] = []
     rest, modulated = samples, 0.0
+    least = max(found[0][1] / 12, power(samples).mean() / 200) if found else 0
     for frequency, strength in found:
-        if strength < max(found[0][1] / 12, power(samples).mean() / 200) or strength < modulated / 2:
+        if strength < max(least, modulated / 2):
             break
         if (line := _steady_line(rest, frequency)) and not _is_keyed(samples, line.samples):
             lines.append(line)
             rest = rest - line.samples
         else:
             modulated = max(modulated, strength)
+    return lines, modulated
+
+
+def suspect_tones(samples: np.ndarray, context: Context) -> Layer:
+    """The strongest steady tones that belong to no signal."""
+    found = find_tones(samples)
+    unprotected = [(frequency, strength) for frequency, strength in found if not in_bands(frequency, context.keep)]
+    lines, modulated = _strongest_lines(samples, unprotected)
     if not lines:
         return [], samples
+    rest = samples - sum(line.samples for line in lines)
 
-    def judged(verdict: Verdict) -> tuple[list[Finding], np.ndarray]:
+    def judged(verdict: Verdict) -> Layer:
         return [replace(line.finding, verdict=verdict) for line in lines], rest
 
     if all(context.knows(line.finding) for line in lines):
         return judged("interference")
     on = np.any([line.on for line in lines], 0)
     strength = float(power(samples - rest)[on].mean())
-    beneath = look_beneath(rest * on, context.least_power(strength))
+    least = context.least_power(strength)
+    beneath = look_beneath(rest * on, least)
     bursts = burst_power(power(rest[on]), beneath.bandwidth)
-    if bursts < context.least_power(strength) or not _adds_power(samples[on], rest[on]):
+    if bursts <= least or not _adds_power(samples[on], rest[on]):
         bursts = 0.0
+
+    # Lines that belong to a signal: a carrier, the weaker lines of its sidebands, or the comb of a pulse train.
     scale = max(beneath.power, bursts, 0.02 * power(rest[on]).mean(), 1e-30)
-    own = [line for line in lines if entangled(line.samples[line.on], rest[line.on], scale)]
-    if own:  # a carrier, and perhaps the lines of its sidebands
+    if own := [line for line in lines if entangled(line.samples[line.on], rest[line.on], scale)]:
         modulated = max(line.finding.power for line in own)
-        lines = [line for line in lines if line.finding.power > modulated / 2 and all(line is not o for o in own)]
-        if not lines:
-            return [], samples
+        lines = [line for line in lines if line not in own and line.finding.power > modulated / 2]
         rest = samples - sum(line.samples for line in lines)
     cut = samples - rest
-    if len(lines) > 1 and (_is_keyed(samples, cut) or entangled(cut[on], rest[on], scale)):
+    if not lines or (len(lines) > 1 and (_is_keyed(samples, cut) or entangled(cut[on], rest[on], scale))):
         return [], samples
-    dwarfs_bursts = bursts and strength > 12 * level_while_on(rest)
-    if not dwarfs_bursts and _is_sideband(beneath, lines[0].finding.frequency):
+    carried = not beneath.steady and power(rest).mean() > least and holds_carrier(rest)
+    dwarfs_bursts = bursts and strength > 25 * level_while_on(rest)
+    if not (carried or dwarfs_bursts) and _is_sideband(beneath, lines[0].finding.frequency):
         return [], samples
-    # A receiver's own spike at 0 Hz is in every recording that it makes, and does no harm until it dominates.
+
     spike = len(lines) == 1 and abs(lines[0].finding.frequency) < 1e-4
     wanted = beneath.power if beneath.steady and not own else level_while_on(rest)
-    if sum(line.finding.power for line in lines) < (2 if spike else _WEAK) * wanted:
+    if sum(line.finding.power for line in lines) < (_WEAK_SPIKE if spike else _WEAK) * wanted:
         return judged("weak")
-    proved = beneath.steady or beneath.flat or bursts or carriers or _holds_carrier(rest, beneath)
+    if beneath.steady or len(unprotected) < len(found):
+        return judged("interference")
+    # The notes of a voice or a chord are lines too, but they swell and fade, and have unsteady lines for company.
+    pure = all(line.ripple < 0.12 for line in lines)
+    proved = pure and (bursts or carried or (modulated < strength / 30 and beneath.noise_like_power(samples)))
     return judged("interference" if proved else "alone")
