@@ -1,0 +1,149 @@
+"""A user's own recordings, labelled by their subfolders or by an index."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pred_signals import PredError, Signal, load
+from pred_signals.files.names import format_in_name
+from pred_signals.hooks import Truth, readers
+
+from .classes import Classes, label_field, task_of
+from .copies import without_copies
+from .cutting import LONGEST, PER_FILE, Cutter
+from .index import SUFFIXES, Row, read_index
+from .labelled import Labelled
+from .reporting import Findings, LeftOut, importer, naming
+
+_DOCUMENT = re.compile(
+    r"(?i)(readme|licen[cs]e|notes?)(\.txt)?|.*\.(md|json|ya?ml|toml|xml|ini|db|log|html?|pdf|png|jpe?g|xlsx?|py|sh|grc)"
+)
+_TIMING = ("pulse_width_s", "period_s", "count", "delay_s")
+_TASK_COLUMNS = {"modulation": "mr", "protocol": "pr", "device": "ei", _TIMING[0]: "spe"}
+
+
+@importer("a folder of labelled recordings, or its index")
+def folder(
+    path: Path,
+    *,
+    task: str | None = None,
+    sample_rate: float | None = None,
+    format: str | None = None,
+    length: int | None = None,
+    per_file: int = PER_FILE,
+) -> Findings:
+    """Your own recordings: a folder with a subfolder for each class, or with an index.csv."""
+    cut, index = Cutter(length, per_file), _find_index(path)
+    root = index.parent if index else path
+    with naming(index or path, "an index"):
+        rows = read_index(index) if index else list(_by_subfolder(path))
+        if not rows:
+            raise PredError("it lists no file" if index else "it has no index.csv, and no subfolder of recordings")
+        task = task or _task(rows)
+        field = _TIMING[0] if task == "spe" else label_field(task)
+        classes = Classes(task)
+        truths = [_timing(row) if task == "spe" else _label(row, field, classes) for row in rows]
+        settings = [_settings(row, root, sample_rate, format) for row in rows]
+    if path.is_dir():
+        used = {file.with_suffix("") for file in (index or root, *(setting["path"] for setting in settings))}
+        others = [file for file in _files(root) if file.with_suffix("") not in used]
+        yield LeftOut(
+            "files that the index does not list" if index else "documents, and files in no class", len(others)
+        )
+
+    def examples() -> Findings:
+        for row, truth, setting in zip(rows, truths, settings, strict=True):
+            if truth is None:
+                yield LeftOut(f"rows without a label or a {field}")
+                continue
+            signal = load(**setting)
+            recording = row.cells.get("recording") or os.path.relpath(setting["path"].resolve(), root.resolve())
+            for window in [_whole(signal, setting["path"])] if task == "spe" else cut(signal):
+                yield window if isinstance(window, LeftOut) else Labelled(window, task, dict(truth), recording)
+
+    yield from without_copies(examples(), field)
+
+
+def _find_index(path: Path) -> Path | None:
+    if not path.is_dir():
+        if path.suffix.lower() not in SUFFIXES:
+            raise PredError("it is neither a folder nor an index in CSV or JSON")
+        return path
+    found = [
+        file for file in sorted(path.iterdir()) if file.stem.lower() == "index" and file.suffix.lower() in SUFFIXES
+    ]
+    if len(found) > 1:
+        raise PredError(f"it has both {found[0].name} and {found[1].name}; give the one to use")
+    return found[0] if found else None
+
+
+def _files(place: Path) -> Iterator[Path]:
+    """All below a folder that is not hidden, in order."""
+    for entry in sorted(place.iterdir()):
+        if not entry.name.startswith((".", "__MACOSX")):
+            yield from _files(entry) if entry.is_dir() else [entry]
+
+
+def _by_subfolder(root: Path) -> Iterator[Row]:
+    """Rows as an index would have them. A class's own subfolders, if it has several, are its recordings."""
+    by_class: dict[str, list[Path]] = {}
+    for file in _files(root):
+        is_paired = file.suffix != ".sigmf-meta" and file.with_suffix(".sigmf-meta").exists()
+        if file.parent != root and not is_paired and not _DOCUMENT.fullmatch(file.name):
+            by_class.setdefault(file.relative_to(root).parts[0], []).append(file.relative_to(root))
+    for label, files in by_class.items():
+        has_sessions = len({file.parts[1] for file in files}) > 1
+        for file in files:
+            recording = "/".join(file.parts[:2] if has_sessions else file.parts)
+            yield Row(str(file), {"file": str(file), "label": label, "recording": recording})
+
+
+def _task(rows: list[Row]) -> str:
+    named = [task for column, task in _TASK_COLUMNS.items() if any(column in row.cells for row in rows)]
+    if len(named) > 1:
+        raise PredError(f"it has labels for {' and '.join(named)}; choose one with --task")
+    if not named and not any("label" in row.cells for row in rows):
+        raise PredError(f"it has no column of classes; head one label, {', '.join(_TASK_COLUMNS)}")
+    return named[0] if named else task_of({row.cells["label"] for row in rows if "label" in row.cells})
+
+
+def _label(row: Row, field: str, classes: Classes) -> Truth | None:
+    name = row.cells.get(field) or row.cells.get("label")
+    return {field: classes(name), **_snr(row)} if name else None
+
+
+def _timing(row: Row) -> Truth:
+    width, period, count, delay = (row.number(column, "s") for column in _TIMING)
+    if width is None or period is None or count is None or delay is None:
+        raise PredError(f"{row.place} lacks one of {', '.join(_TIMING)}, which an index gives for spe")
+    if not (0 < width <= period and delay >= 0 and count >= 1 and count.is_integer()):
+        raise PredError(f"{row.place} is no pulse train: the width must fit in the period, and the count be whole")
+    return {"kind": "radar", **dict(zip(_TIMING, (width, period, int(count), delay), strict=True)), **_snr(row)}
+
+
+def _snr(row: Row) -> Truth:
+    return {"snr_db": row.number("snr_db")} if "snr_db" in row.cells else {}
+
+
+def _settings(row: Row, root: Path, sample_rate: float | None, format: str | None) -> dict:
+    """The arguments of `load`. A row's own rate and format come before the options."""
+    file = root / row.cells["file"].replace("\\", "/")
+    if not file.exists():
+        raise PredError(f"{row.place}: there is no file {file}")
+    rate = row.number("sample_rate", "Hz")
+    return {
+        "path": file,
+        "sample_rate": sample_rate if rate is None else rate,
+        "center_frequency": row.number("center_frequency", "Hz"),
+        "format": row.cells.get("format") or (None if format_in_name(file, readers) else format),
+        "start_s": row.number("start_s", "s") or 0.0,
+        "duration_s": row.number("duration_s", "s"),
+    }
+
+
+def _whole(signal: Signal, file: Path) -> Signal:
+    """A pulse train is not cut, and its delay counts from its first sample."""
+    if len(signal) > LONGEST:
+        raise PredError(f"{file}: a pulse train may have {LONGEST:,} samples; give its start_s and duration_s")
+    return Signal(signal.samples, signal.sample_rate, signal.center_frequency)
