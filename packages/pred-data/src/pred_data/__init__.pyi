@@ -4,6 +4,9 @@ from .answers import Request as Request
 from .answers import load_model as load_model
 from .classification import Classification as Classification
 from .corpus import Corpus as Corpus
+from .importers.labelled import Labelled as Labelled
+from .importing import import_signals as import_signals
+from .importing import with_imports as with_imports
 from .task import Example as Example
 from .task import Outcome as Outcome
 from .task import Question as Question

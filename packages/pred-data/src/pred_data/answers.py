@@ -23,6 +23,7 @@ class Request:
     choices: Sequence[str] = ()
     offset_hz: float | None = None
     bandwidth_hz: float | None = None
+    classes: Sequence[str] = ()  # a data set's own, which `choices` may name even if the model never learned them
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from abc import abstractmethod
 
 import numpy as np
-from pred_signals import Signal
+from pred_signals import PredError, Signal
 from pred_signals.hooks import Truth
 
-from .formats import UNABLE, tagged, untagged
-from .task import Example, Task
+from .formats import UNABLE, draw_choices, letter_answer, tagged, untagged
+from .task import Example, Question, Task
 
 
 class Classification(Task):
@@ -29,6 +29,16 @@ class Classification(Task):
         signal, truth = self.draw(rng, split)
         label = truth[self.field]
         return Example(signal, truth, self.questions(rng, split, tagged(self.tag, label or UNABLE), label))
+
+    def example_of(self, rng: np.random.Generator, split: str, signal: Signal, truth: Truth) -> Example:
+        """The choices come from all of `labels`, in every split."""
+        if self.field not in truth:
+            raise PredError(f"a signal for the task {self.name} needs {self.field} in its truth")
+        label = truth[self.field]
+        worded = [Question(self.phrase(rng, split), tagged(self.tag, label or UNABLE)) for _ in range(3)]
+        choices = draw_choices(rng, self.labels, label, split)
+        worded.append(Question(self.phrase(rng, split), letter_answer(choices, label), choices))
+        return Example(signal, truth, worded)
 
     def parse(self, text: str) -> str | None:
         said = (untagged(self.tag, text) or "").lower()

@@ -7,7 +7,7 @@ from pred_signals import hookimpl
 def register_tasks() -> dict[str, str]:
     classes = {
         "ssd": "ssd:SegmentDetection",
-        "spe": "spe:ParameterEstimation",
+        "spe": "spe_imported:ParameterEstimation",
         "mr": "mr:ModulationRecognition",
         "pr": "pr:ProtocolRecognition",
         "ei": "ei:EmitterIdentification",
@@ -17,5 +17,10 @@ def register_tasks() -> dict[str, str]:
 
 
 @hookimpl
+def register_metrics() -> dict[str, str]:
+    return {"goodput-won-back": "pred_data.tasks.ajsd.scoring:goodput_won_back"}
+
+
+@hookimpl
 def register_commands() -> dict[str, str]:
-    return {"data": "pred_data.command:data"}
+    return {"data": "pred_data.commands:data"}

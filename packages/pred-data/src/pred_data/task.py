@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from pred_signals import PredError, Signal, Span
@@ -76,6 +77,10 @@ class Task(ABC):
         """Whether `value` would be right if `other` were the truth."""
         return bool(value == other)
 
+    def addresses(self, value: Any, reference: Any) -> bool:
+        """Whether `value` states what the question asked for, as the value of its reference answer does."""
+        return True
+
     def value_of(self, label: str) -> Any:
         """The value of a choice."""
         return label
@@ -98,6 +103,16 @@ class Task(ABC):
         """Three open questions with this answer, and a five-option one whose answer is `label`."""
         worded = [Question(self.phrase(rng, split), answer) for _ in range(3)]
         return [*worded, self.choice_question(rng, split, label)]
+
+    def example_of(self, rng: np.random.Generator, split: str, signal: Signal, truth: Truth) -> Example:
+        """Like `example`, for a signal that was imported with this truth."""
+        raise PredError(f"the task {self.name} takes no imported signals")
+
+    def with_labels(self, labels: Sequence[str]) -> Self:
+        """The same task over other classes, such as an imported set's."""
+        task = copy(self)
+        task.labels = tuple(dict.fromkeys(labels))
+        return task
 
     def choice_question(self, rng: np.random.Generator, split: str, label: str | None) -> Question:
         choices = formats.draw_choices(rng, self.offered(split), label, split)

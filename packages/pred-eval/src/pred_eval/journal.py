@@ -26,20 +26,21 @@ class Journal:
                 f"{folder} holds something other than this model's run on this corpus; choose another folder"
             )
         self.path = folder / "answers.jsonl"
-        self.outcomes: dict[tuple[str, int], list[Outcome]] = {}
+        self.outcomes: dict[tuple[str, str, int], list[Outcome]] = {}
         with self.path.open("a+b") as file:
             file.seek(0)
             *lines, cut_short = file.read().split(b"\n")
             file.truncate(file.tell() - len(cut_short))
         try:
             for record in map(json.loads, lines):
-                self.outcomes[record["task"], record["index"]] = [_outcome(**each) for each in record["outcomes"]]
+                key = record["task"], record.get("split", "test"), record["index"]
+                self.outcomes[key] = [_outcome(**each) for each in record["outcomes"]]
         except (ValueError, KeyError, TypeError) as error:
             raise PredError(f"{self.path} is damaged ({error!r}); choose another folder") from error
 
-    def add(self, task: str, index: int, outcomes: Sequence[Outcome]) -> None:
-        self.outcomes[task, index] = list(outcomes)
-        record = {"task": task, "index": index, "outcomes": [asdict(outcome) for outcome in outcomes]}
+    def add(self, task: str, split: str, index: int, outcomes: Sequence[Outcome]) -> None:
+        self.outcomes[task, split, index] = list(outcomes)
+        record = {"task": task, "split": split, "index": index, "outcomes": [asdict(outcome) for outcome in outcomes]}
         with self.path.open("a") as file:
             file.write(json.dumps(record, default=lambda number: number.tolist()) + "\n")
 

@@ -13,9 +13,13 @@ SNR_STEP_DB = 5
 
 
 def judge(task: Task, example: Example, question: Question, answer: Answer) -> Outcome:
-    """Where the reference declines, only declining is right. All else is the task's to score."""
-    should_decline = task.read(question.answer, question.choices, example.signal.span)[0] == "unable"
-    score = float(answer.status == "unable") if should_decline else task.score(answer.value, example.truth)
+    """Where the reference declines, only declining is right. An answer to another question counts as none."""
+    status, reference = task.read(question.answer, question.choices, example.signal.span)
+    is_beside = answer.value is not None and reference is not None and not task.addresses(answer.value, reference)
+    if status == "unable":
+        score = float(answer.status == "unable")
+    else:
+        score = task.score(None if is_beside else answer.value, example.truth)
     return Outcome(question, example.truth, answer.text, answer.value, answer.status, answer.confidence, score)
 
 

@@ -4,9 +4,15 @@ from typing import Any
 
 
 def table(results: dict[str, Any]) -> str:
+    """The test split, and below it each extra split."""
+    extras = (f"Extra split {split}\n{_blocks(tasks)}" for split, tasks in results["extra_splits"].items())
+    return "\n\n".join([_blocks(results["tasks"]), *extras]).strip()
+
+
+def _blocks(tasks: dict[str, Any]) -> str:
     """A block for each task and format: the figures over all, then by SNR."""
     lines = []
-    for task, formats in results["tasks"].items():
+    for task, formats in tasks.items():
         for name, figures in formats.items():
             titles = ["count", "unable", "unparsed", *figures["metrics"]]
             lines.append(f"{task + ', ' + name:<16}" + "".join(f"  {title:>8}" for title in titles))

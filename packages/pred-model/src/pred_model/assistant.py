@@ -36,6 +36,11 @@ class Assistant:
         """The tasks that it was trained on."""
         return list(self.network.config.tasks)
 
+    def task(self, name: str) -> Task:
+        """One of `tasks`, over the classes that it was trained on."""
+        task = get_task(name)
+        return task.with_labels(self.network.config.tasks[name].get("labels", task.labels))
+
     @property
     def fingerprint(self) -> str:
         """A hash of the weights, by which stored results know their model."""
@@ -82,7 +87,8 @@ class Assistant:
         return generate(self.network, self.processor, groups, samples) if groups else []
 
     def _job(self, request: Request, name: str) -> _Job:
-        task = get_task(name)
+        task = self.task(name)
+        task = task.with_labels([*task.labels, *request.classes])
         choices = task.known_choices(request.choices or ())
         turn = self.processor.turn(task.prompt(request.question or task.question, choices))
         pieces = self.processor.look(request.signal, name, request.offset_hz, request.bandwidth_hz)

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import asdict
+from typing import Any
 
 from pred_data import Task, formats
-from pred_data.corpus import get_task, seeded
+from pred_data.corpus import seeded
 from pred_data.routing import ROUTE_INSTRUCTION, route_example
 from pred_model import PredConfig, PredModel
 from pred_model.hooks import encoders
@@ -20,7 +21,7 @@ CHAT_TEMPLATE = "{% for message in messages %}{{ message.content }}{% endfor %}"
 
 
 def build(preset: Preset) -> tuple[PredModel, PreTrainedTokenizerFast]:
-    tasks = [get_task(name) for name in preset.corpus.sizes]
+    tasks = [preset.corpus.task(name) for name in preset.corpus.sizes]
     tokenizer = _tokenizer(preset, tasks)
     config = PredConfig(
         decoder_settings={**preset.decoder, "vocab_size": len(tokenizer), "eos_token_id": tokenizer.eos_token_id},
@@ -29,14 +30,16 @@ def build(preset: Preset) -> tuple[PredModel, PreTrainedTokenizerFast]:
         },  # defaults too
         placeholders={name: tokenizer.vocab[placeholder(name)] for name in preset.encoders},
         views=sorted({view for task in tasks for view in task.views}),
-        tasks={
-            task.name: {"version": task.version, "views": list(task.views), "focused": task.focused} for task in tasks
-        },
+        tasks={task.name: _as_trained(task) for task in tasks},
         focus=asdict(preset.focus),
     )
     set_seed(preset.seed)
     network = PredModel(config)
     return network, tokenizer
+
+
+def _as_trained(task: Task) -> dict[str, Any]:
+    return {"version": task.version, "views": list(task.views), "focused": task.focused, "labels": list(task.labels)}
 
 
 def _tokenizer(preset: Preset, tasks: list[Task]) -> PreTrainedTokenizerFast:
@@ -48,7 +51,8 @@ def _tokenizer(preset: Preset, tasks: list[Task]) -> PreTrainedTokenizerFast:
         for question in preset.corpus.example(task.name, "train", index).questions
     ]
     whole = {formats.UNABLE, formats.CHOICE_INSTRUCTION, ROUTE_INSTRUCTION, *formats.OPTION_MARKS}
-    whole.update(*((task.instruction, *task.labels) for task in tasks), re.findall(r"</?\w+>", " ".join(answers)))
+    whole.update((task.instruction for task in tasks), re.findall(r"</?\w+>", " ".join(answers)))
+    whole.update(label for task in tasks for label in task.labels if label.isascii())  # others would not decode
     bpe = Tokenizer(models.BPE())
     words = pre_tokenizers.Split(Regex(r" ?\p{L}+|\p{N}|[^\p{L}\p{N}]"), "isolated")
     bpe.pre_tokenizer = pre_tokenizers.Sequence([words, pre_tokenizers.ByteLevel(False, use_regex=False)])

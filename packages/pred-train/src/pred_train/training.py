@@ -32,6 +32,8 @@ def train(preset: Preset, out: str | PathLike[str], workers: int | None = None) 
     out = Path(out).resolve()
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise PredError(f"{out} exists and is not an empty folder; choose another")
+    if untrained := [task for task, size in preset.corpus.sizes.items() if not size["train"]]:
+        raise PredError(f"the corpus has no training signals for {', '.join(untrained)}; it can only be evaluated on")
     logging.disable_progress_bar()
     network, tokenizer = build(preset)
     processor = processor_of(network, tokenizer)
@@ -51,7 +53,8 @@ def train(preset: Preset, out: str | PathLike[str], workers: int | None = None) 
 
 def _claim(work: Path, preset: Preset) -> Path:
     """A work folder serves one recipe."""
-    recipe, path = json.dumps({**asdict(preset), "versions": preset.corpus.versions}), work / "recipe.json"
+    recipe = json.dumps({**asdict(preset), "corpus": preset.corpus.description, "versions": preset.corpus.versions})
+    path = work / "recipe.json"
     if work.exists() and not (path.is_file() and path.read_text() == recipe):
         raise PredError(f"{work} holds other work than this recipe's; remove it, or choose another folder")
     if not work.exists():
