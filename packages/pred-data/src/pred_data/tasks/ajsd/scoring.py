@@ -1,6 +1,8 @@
 """Advice is carried out on the link, on seeds that neither the labels nor the recordings have used."""
 
+import json
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from pred_signals import PredError
@@ -43,6 +45,12 @@ def won_back(value: dict[str, Any] | None, truth: Truth) -> float:
 
 def recoverable(truth: Truth) -> float:
     """What the best allowed action of the grid wins back, chosen with hindsight on the very run that scores advice."""
+    return _recoverable(json.dumps(truth))
+
+
+@lru_cache(1 << 14)  # an item counts in several groups of results
+def _recoverable(written: str) -> float:
+    truth = json.loads(written)
     case = Case.from_truth(truth)
     trial = _trial(case, truth)
     return trial.best(case.actions)[1] - trial.goodput(Action())
