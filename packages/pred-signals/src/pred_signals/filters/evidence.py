@@ -112,7 +112,8 @@ def _steady_power(samples: np.ndarray, bandwidth: float) -> float:
     if not len(powers):
         return 0.0
     kurtosis = np.mean((powers / powers.mean()) ** 2)  # 1.76 for noise
-    return float(powers.mean()) if kurtosis < min(1.6, 1.76 - 6 / (len(powers) * bandwidth) ** 0.5) else 0.0
+    highest = 1.6 if bandwidth < 1 else 1.45  # with no band to show for itself, it must be clearer
+    return float(powers.mean()) if kurtosis < min(highest, 1.76 - 6 / (len(powers) * bandwidth) ** 0.5) else 0.0
 
 
 def look_beneath(rest: np.ndarray, least_power: float = 0.0) -> Beneath:

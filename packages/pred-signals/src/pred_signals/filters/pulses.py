@@ -62,9 +62,11 @@ class _Train:
             second = beneath.steady_power or beneath.noise_like_power(self.samples)
             second *= beneath.bandwidth * len(beneath.band) > 10  # any narrower is a spur, chopped by the blanker
             between = power(beneath.samples).sum() / max(beneath.n_samples, 1)
-            if self.strength > (16 if beneath.steady else 40) * usual and second > 0.5 * between:
+            if self.strength > (16 if beneath.steady else 40) * usual and second > 0.5 * (
+                between if beneath.steady else usual
+            ):
                 return True
-            if self.strength > 100 * usual and beneath.power and holds_carrier(clear):
+            if self.strength > 100 * usual and beneath.power > 0.3 * between and holds_carrier(clear):
                 return True
         in_bursts = usual > least and burst_power(self.powers[~self.blanked], beneath.bandwidth, 128) > 0
         return in_bursts and self.blanked.mean() < 0.15 and self._hits_by_chance(usual)

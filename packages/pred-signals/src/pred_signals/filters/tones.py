@@ -27,7 +27,7 @@ class _Line:
 
 def _steady_line(samples: np.ndarray, frequency: float) -> _Line | None:
     """The tone near `frequency`, unless it is keyed or modulated."""
-    tone = track_tone(samples, frequency)
+    tone = track_tone(samples, frequency, keyed=False)
     on = tone != 0
     spans = join(runs(on | (samples == 0)), 64)
     powers = power(tone[on])
