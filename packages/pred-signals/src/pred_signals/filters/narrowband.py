@@ -9,6 +9,8 @@ from .findings import Finding, Layer, in_bands
 from .frames import mean_spectrum
 from .sweeps import ridge_track
 
+_PROBE = 16384  # samples on each side of the middle, which are enough to show a steady signal
+
 
 def suspect_narrowband(samples: np.ndarray, context: Context) -> Layer:
     """A strong band that lies on a wider signal. One that lies beside it may be the wanted one."""
@@ -20,7 +22,7 @@ def suspect_narrowband(samples: np.ndarray, context: Context) -> Layer:
     if strength < 0.4 * spectrum.mean() or in_bands(centre, context.keep):
         return [], samples
     rest = excise_frequency(samples)
-    beneath = look_beneath(rest, context.least_power(strength))
+    beneath = look_beneath(rest[max(0, len(rest) // 2 - _PROBE) :][: 2 * _PROBE], context.least_power(strength))
     if not beneath.steady or entangled(samples - rest, rest, beneath.power):
         return [], samples
     track = ridge_track(rest, 256)
