@@ -30,8 +30,12 @@ class Classes:
 
     def __call__(self, name: str) -> str:
         name = " ".join(name.split())
-        if not re.fullmatch(f"[^<>]{{1,{_LONGEST}}}", name) or not name.isprintable() or name.lower() == UNABLE.lower():
-            raise PredError(f"{name[:_LONGEST]!r} cannot name a class; use 1 to {_LONGEST} characters, without < or >")
+        if (
+            not re.fullmatch(f"[^<>,]{{1,{_LONGEST}}}", name)
+            or not name.isprintable()
+            or name.lower() == UNABLE.lower()
+        ):
+            raise PredError(f"{name[:_LONGEST]!r} cannot name a class; use 1 to {_LONGEST} characters, but no < > or ,")
         ours = _OURS.get(self.task, {}).get(_letters_and_digits(name))
         return ours or self._spellings.setdefault(name.lower(), name)
 

@@ -4,9 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from pred_signals import PredError, Signal, load
-from pred_signals.files.names import format_in_name
+from pred_signals.files.loading import open_recording
+from pred_signals.files.names import format_in_name, scale_in_name
 from pred_signals.hooks import Truth, readers
 
 from .classes import Classes, label_field, task_of
@@ -44,7 +46,7 @@ def folder(
         field = _TIMING[0] if task == "spe" else label_field(task)
         classes = Classes(task)
         truths = [_timing(row) if task == "spe" else _label(row, field, classes) for row in rows]
-        settings = [_settings(row, root, sample_rate, format) for row in rows]
+        settings = [_settings(row, root, format) for row in rows]
     if path.is_dir():
         used = {file.with_suffix("") for file in (index or root, *(setting["path"] for setting in settings))}
         others = [file for file in _files(root) if file.with_suffix("") not in used]
@@ -57,12 +59,21 @@ def folder(
             if truth is None:
                 yield LeftOut(f"rows without a label or a {field}")
                 continue
+            if setting["sample_rate"] is None:
+                setting["sample_rate"] = missing_rate(setting["path"], sample_rate, setting["format"])
             signal = load(**setting)
             recording = row.cells.get("recording") or os.path.relpath(setting["path"].resolve(), root.resolve())
             for window in [_whole(signal, setting["path"])] if task == "spe" else cut(signal):
                 yield window if isinstance(window, LeftOut) else Labelled(window, task, dict(truth), recording)
 
     yield from without_copies(examples(), field)
+
+
+def missing_rate(file: Path, sample_rate: float | None, format: str | None = None) -> float | None:
+    """The option's rate, if the file states none: one option must not overrule a folder of mixed rates."""
+    if sample_rate is None or scale_in_name(file.name)[0]:
+        return None
+    return None if open_recording(file, sample_rate, format=format).recording.sample_rate else sample_rate
 
 
 def _find_index(path: Path) -> Path | None:
@@ -126,15 +137,14 @@ def _snr(row: Row) -> Truth:
     return {"snr_db": row.number("snr_db")} if "snr_db" in row.cells else {}
 
 
-def _settings(row: Row, root: Path, sample_rate: float | None, format: str | None) -> dict:
-    """The arguments of `load`. A row's own rate and format come before the options."""
+def _settings(row: Row, root: Path, format: str | None) -> dict[str, Any]:
+    """The arguments of `load`. `format` is for a file whose row and name tell none."""
     file = root / row.cells["file"].replace("\\", "/")
     if not file.exists():
         raise PredError(f"{row.place}: there is no file {file}")
-    rate = row.number("sample_rate", "Hz")
     return {
         "path": file,
-        "sample_rate": sample_rate if rate is None else rate,
+        "sample_rate": row.number("sample_rate", "Hz"),
         "center_frequency": row.number("center_frequency", "Hz"),
         "format": row.cells.get("format") or (None if format_in_name(file, readers) else format),
         "start_s": row.number("start_s", "s") or 0.0,

@@ -13,6 +13,7 @@ from pred_signals.files.quantities import parse_quantity
 
 SUFFIXES = (".csv", ".tsv", ".json")
 _LARGEST = 1 << 28  # bytes
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}(?!\d)")  # any other comma is a decimal one
 _SYNONYMS = {
     **dict.fromkeys(("filename", "file_name", "path"), "file"),
     **{"class": "label", "rate": "sample_rate", "freq": "center_frequency", "snr": "snr_db"},
@@ -27,8 +28,9 @@ class Row:
     def number(self, column: str, unit: str | None = None) -> float | None:
         if column not in self.cells:
             return None
+        cell = re.sub(r"(?i)\s*db$", "", self.cells[column])
         try:
-            return parse_quantity(re.sub(r"(?i)\s*db$", "", self.cells[column]), unit)
+            return parse_quantity(cell if _GROUPED.match(cell) else cell.replace(",", ".", 1), unit)
         except PredError as error:
             raise PredError(f"{self.place}, {column}: {error}") from error
 

@@ -15,6 +15,7 @@ from pred_signals.tuning import Band, tune
 from .classes import Classes, label_field, task_of
 from .copies import without_copies
 from .cutting import PER_FILE, Cutter
+from .folder import missing_rate
 from .labelled import Labelled
 from .reporting import Findings, LeftOut, check_choice, importer, naming
 
@@ -55,7 +56,8 @@ def annotated(
     field, classes = label_field(task), Classes(task)
 
     def examples(file: Path) -> Findings:
-        opened, name = open_recording(file, sample_rate), str(file.relative_to(path) if path.is_dir() else file.name)
+        opened = open_recording(file, missing_rate(file, sample_rate))
+        name = str(file.relative_to(path) if path.is_dir() else file.name)
         busy_until = first = 0
         for note in notes[file]:
             with naming(file, _EXPECTED):
