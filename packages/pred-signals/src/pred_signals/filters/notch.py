@@ -99,13 +99,13 @@ def _envelope(tuned: np.ndarray, known: np.ndarray, width: float | None) -> np.n
 def track_tone(samples: np.ndarray, frequency: float, width: float | None = None, *, keyed: bool = True) -> np.ndarray:
     """The tone near `frequency`, as the recording holds it. Samples that were blanked stay out of it.
 
-    Without `keyed`, one that is mostly off and comes on many times is not followed, and gives zeros.
+    Without `keyed`, one that comes on many times is not followed, and gives zeros.
     """
     carrier = _oscillator(frequency, len(samples))
     tuned, known = samples * carrier.conj(), (samples != 0).astype(np.float32)
     tone = np.zeros(len(samples), np.complex64)
     stretches = _stretches(tuned, known)
-    if not keyed and len(stretches) > 3 and np.diff(stretches).sum() < len(samples) / 2:
+    if not keyed and len(stretches) > 3 and known.mean() > 0.999:  # blanked gaps part a steady tone too
         return tone
     for start, stop in stretches:
         tone[start:stop] = _envelope(tuned[start:stop], known[start:stop], width)
