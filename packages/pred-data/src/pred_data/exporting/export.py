@@ -3,6 +3,7 @@
 import json
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import islice
@@ -23,7 +24,7 @@ from .rows import Row, make_row
 FORMAT = 1
 LAYOUTS = {"llava": llava, "parquet": parquet}
 PART = 250  # signals
-PROBE = 12  # signals of each task, from which the size is estimated
+PROBE = 16  # signals of each task, from which the size is estimated
 
 
 class Part(NamedTuple):
@@ -65,14 +66,20 @@ class Export:
 
     def estimate(self) -> int:
         """The bytes still to write, judged by writing a few signals of each task."""
-        missing, size = self.missing, 0.0
-        with tempfile.TemporaryDirectory() as scratch:
-            for task, split in dict.fromkeys(part[:2] for part in missing):
-                parts, probe = [part for part in missing if part[:2] == (task, split)], Path(scratch, task + split)
-                rows = [make_row(self.corpus, task, split, index, self.size) for index in parts[0].indices[:PROBE]]
-                self.layout.write(rows, probe, parts[0].place)
-                written = sum(file.stat().st_size for file in (probe.iterdir() if probe.is_dir() else [probe]))
-                size += written / len(rows) * sum(len(part.indices) for part in parts)
+        left: Counter[tuple[str, str]] = Counter()
+        for part in self.missing:
+            left[part.task, part.split] += len(part.indices)
+        size = 0.0
+        for (task, split), count in left.items():
+            indices = range(self.corpus.sizes[task][split])[:PROBE]
+            with tempfile.TemporaryDirectory() as scratch:
+                rows = (make_row(self.corpus, task, split, index, self.size) for index in indices)
+                place = self.layout.place(split, task)
+                with drafted(scratch / place) as draft:
+                    self.layout.write(rows, draft, place)
+                self.layout.finish(Path(scratch), {split: [place]})
+                written = sum(file.stat().st_size for file in Path(scratch).rglob("*") if file.is_file())
+            size += written / len(indices) * count
         return round(size)
 
     def free_space(self) -> int:
