@@ -170,3 +170,14 @@ def test_devices_are_long_tailed_in_training_and_tested_in_new_conditions():
     assert list(tested.values()) == pytest.approx([25] * 16, abs=15)
     for condition in ("day", "channel", "receiver"):
         assert max(truth[condition] for truth in train) < min(truth[condition] for truth in test)
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "digest"), [("spe", 1, 378954.35), ("pr", 1, 217744.14), ("ei", 1, 222288.74)]
+)
+def test_a_change_to_the_examples_raises_the_version(name, version, digest):
+    """If this fails, raise the task's version and the benchmark's, and then put the new pair here."""
+    examples = some(name, "train") + some(name, "test")
+    shapes = [np.abs(each.signal.samples[:100]).mean() / np.abs(each.signal.samples).mean() for each in examples]
+    words = sum(len(q.text + q.answer + "".join(q.choices)) for each in examples for q in each.questions)
+    assert (get_task(name).version, np.sum(shapes, dtype=float) + words) == (version, pytest.approx(digest, abs=0.02))
