@@ -76,6 +76,7 @@ def test_gain_changes_nothing(gain):
 
 
 @given(st.integers(32, 3000), st.lists(st.integers(0, 31), min_size=1, max_size=5), st.booleans())
+@pytest.mark.filterwarnings("error")
 def test_odd_signals_give_finite_pieces(length, places, constant):
     samples = np.full(length, constant, np.complex64)
     samples[np.array(places) * length // 32] = 2

@@ -29,7 +29,7 @@ def test_every_part_learns_and_the_model_answers_in_form(trained):
 
 
 def test_frozen_encoders_stay_as_they_were(tmp_path):
-    train(replace(TINY, stages=(replace(TINY.stages[1], epochs=1),)), tmp_path / "model", workers=0)
+    train(replace(TINY, stages=(replace(TINY.stages[2], epochs=1),)), tmp_path / "model", workers=0)
     before, after = build(TINY)[0].state_dict(), weights(tmp_path / "model")
     assert all(after[name].equal(before[name]) == name.startswith("encoders.") for name in after)
 

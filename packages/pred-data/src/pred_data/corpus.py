@@ -219,9 +219,9 @@ PRESETS = {
             "mr": (176_000, 22_000, 3),
             "pr": (234_000, 29_000, 3),
             "ei": (143_000, 18_000, 3),
-            "ajsd": (243_759, 0, 1),
+            "ajsd": (243_759, 0, 3),
         }
     ),
-    "nano": Corpus({"mr": {"train": 360_000, "test": 2_000}, "ssd": {"train": 90_000, "test": 1_000}}),
+    "nano": Corpus({"mr": {"train": 320_000, "test": 2_000}, "ssd": {"train": 80_000, "test": 1_000}}),
     "tiny": Corpus({"mr": {"train": 32, "test": 8}, "ssd": {"train": 32, "test": 8}}),
 }

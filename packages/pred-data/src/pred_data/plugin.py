@@ -7,7 +7,7 @@ from pred_signals import hookimpl
 def register_tasks() -> dict[str, str]:
     classes = {
         "ssd": "ssd:SegmentDetection",
-        "spe": "spe_imported:ParameterEstimation",
+        "spe": "spe:ParameterEstimation",
         "mr": "mr:ModulationRecognition",
         "pr": "pr:ProtocolRecognition",
         "ei": "ei:EmitterIdentification",

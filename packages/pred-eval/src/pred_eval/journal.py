@@ -33,7 +33,7 @@ class Journal:
             file.truncate(file.tell() - len(cut_short))
         try:
             for record in map(json.loads, lines):
-                key = record["task"], record.get("split", "test"), record["index"]
+                key = record["task"], record["split"], record["index"]
                 self.outcomes[key] = [_outcome(**each) for each in record["outcomes"]]
         except (ValueError, KeyError, TypeError) as error:
             raise PredError(f"{self.path} is damaged ({error!r}); choose another folder") from error

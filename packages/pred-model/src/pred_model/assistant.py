@@ -38,8 +38,7 @@ class Assistant:
 
     def task(self, name: str) -> Task:
         """One of `tasks`, over the classes that it was trained on."""
-        task = get_task(name)
-        return task.with_labels(self.network.config.tasks[name].get("labels", task.labels))
+        return get_task(name).with_labels(self.network.config.tasks[name]["labels"])
 
     @property
     def fingerprint(self) -> str:

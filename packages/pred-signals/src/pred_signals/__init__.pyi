@@ -3,6 +3,7 @@ from .files.loading import load as load
 from .files.recording import LazySamples as LazySamples
 from .files.recording import Recording as Recording
 from .files.saving import save as save
+from .filters.mitigating import mitigate as mitigate
 from .focusing import Focus as Focus
 from .focusing import focus as focus
 from .registry import hookimpl as hookimpl

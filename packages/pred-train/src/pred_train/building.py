@@ -25,17 +25,14 @@ def build(preset: Preset) -> tuple[PredModel, PreTrainedTokenizerFast]:
     tokenizer = _tokenizer(preset, tasks)
     config = PredConfig(
         decoder_settings={**preset.decoder, "vocab_size": len(tokenizer), "eos_token_id": tokenizer.eos_token_id},
-        encoders={
-            name: encoders[name](**settings).config for name, settings in preset.encoders.items()
-        },  # defaults too
+        encoders={name: encoders[name](**settings).config for name, settings in preset.encoders.items()},
         placeholders={name: tokenizer.vocab[placeholder(name)] for name in preset.encoders},
         views=sorted({view for task in tasks for view in task.views}),
         tasks={task.name: _as_trained(task) for task in tasks},
         focus=asdict(preset.focus),
     )
     set_seed(preset.seed)
-    network = PredModel(config)
-    return network, tokenizer
+    return PredModel(config), tokenizer
 
 
 def _as_trained(task: Task) -> dict[str, Any]:

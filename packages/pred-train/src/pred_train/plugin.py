@@ -10,7 +10,11 @@ def register_presets() -> dict[str, str]:
 
 @hookimpl
 def register_stages() -> dict[str, str]:
-    return {"truth": "pred_train.truth:LearnTruth", "answers": "pred_train.answers:LearnAnswers"}
+    return {
+        "truth": "pred_train.truth:LearnTruth",
+        "letters": "pred_train.lettering:LearnLetters",
+        "answers": "pred_train.answers:LearnAnswers",
+    }
 
 
 @hookimpl

@@ -13,6 +13,7 @@ TINY = Preset(
     vocabulary=320,
     stages=(
         Stage("views", "truth", ("siglip",), batch_size=16),
+        Stage("letters", "letters", (), batch_size=16),
         Stage("decoder", "answers", (), epochs=30, batch_size=16, learning_rate=5e-3),
         Stage("whole", "answers", ("siglip",), epochs=2, batch_size=16, learning_rate=3e-3),
     ),

@@ -11,7 +11,7 @@ from pred_signals import Focus
 @dataclass(frozen=True)
 class Stage:
     name: str
-    kind: str  # "truth": encoders learn the truth's fields. "answers": projectors and decoder learn to answer
+    kind: str  # an `Objective`: "truth", "letters", "answers", or one from a plugin
     encoders: tuple[str, ...]  # those that learn; in an "answers" stage the others run once, and their output is kept
     part: tuple[float, float] = (0.0, 1.0)  # of each task's training signals
     epochs: float = 1

@@ -19,18 +19,20 @@ NANO = Preset(
     },
     decoder={
         "model_type": "qwen3",
-        "hidden_size": 160,
+        "hidden_size": 128,
         "intermediate_size": 384,
-        "num_hidden_layers": 4,
+        "num_hidden_layers": 3,
         "num_attention_heads": 4,
         "num_key_value_heads": 4,
         "head_dim": 32,
+        "initializer_range": 0.06,
     },
     vocabulary=1_200,
     # The decoder learns from signals that the encoders never saw, so that its probabilities fit new ones.
     stages=(
-        Stage("iq", "truth", ("iq",), part=(0, 0.8), epochs=5, batch_size=128, learning_rate=3e-3, weight_decay=0.05),
+        Stage("iq", "truth", ("iq",), part=(0, 0.78), epochs=4, batch_size=128, learning_rate=3e-3, weight_decay=0.05),
         Stage("views", "truth", ("siglip",), part=(0, 0.08), epochs=3, batch_size=64),
-        Stage("decoder", "answers", (), part=(0.8, 1), epochs=2, batch_size=32, learning_rate=1.5e-3),
+        Stage("letters", "letters", (), part=(0, 0.11), batch_size=16),
+        Stage("decoder", "answers", (), part=(0.78, 1), epochs=2, learning_rate=8e-4),
     ),
 )

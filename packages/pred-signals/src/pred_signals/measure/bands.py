@@ -44,7 +44,7 @@ class Survey:
         self.spacing = signal.sample_rate / self.bins
         self.lowest = signal.offset_hz - (self.bins + 1) / 2 * self.spacing  # the first bin's lower edge
         self.cells = spectrogram(signal, self.bins, int(np.clip(len(signal) // (4 * self.bins), 1, MAX_ROWS)))
-        smooth = ndimage.uniform_filter1d(self.cells, 5, axis=1, mode="wrap")
+        smooth = ndimage.convolve1d(self.cells, np.full(5, 0.2), mode="wrap")  # a running sum could dip below zero
         self.floor = noise_floor(smooth)
         self.hot = smooth > 3 * self.floor
 

@@ -48,10 +48,8 @@ class AntiJamming(Task):
         case = table.case_of(row)
         case = cases.mirrored(case) if rng.random() < 0.5 else case
         wanted = cases.draw_wanted(rng, case)
-        question = super().phrase(rng, split)
-        if split != "train" or wanted is None or rng.random() < 0.85:
-            case = cases.draw_options(rng, case)
-            question = f"{wording.context(rng, case)} {question}"
+        is_stated = split != "train" or wanted is None or rng.random() < 0.85
+        case = cases.draw_options(rng, case) if is_stated else case
         goodputs = table.goodputs(row, case.link.spare_channel)
         action = GRID[np.argmax(goodputs * [case.allows(action) for action in GRID])]
         truth: Truth = {
@@ -63,8 +61,12 @@ class AntiJamming(Task):
             "seed": int(rng.integers(1 << 52)),
             **case.to_truth(),
         }
-        answer = wording.reference(rng, case, action, goodputs[0], wanted)
-        return Example(cases.record(rng, case, wanted), truth, [Question(question, answer)])
+        questions = []
+        for _ in range(3):
+            context = f"{wording.context(rng, case)} " if is_stated else ""
+            answer = wording.reference(rng, case, action, goodputs[0], wanted)
+            questions.append(Question(context + super().phrase(rng, split), answer))
+        return Example(cases.record(rng, case, wanted), truth, questions)
 
     def phrase(self, rng: np.random.Generator, split: str) -> str:
         question = super().phrase(rng, split)
