@@ -9,9 +9,10 @@ import threading
 import time
 
 import psutil
+from tqdm import tqdm
+
 from pred_data.corpus import PRESETS
 from pred_data.parallel import cores, ordered_map
-from tqdm import tqdm
 
 CORPUS = PRESETS["paper"]
 

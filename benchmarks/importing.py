@@ -10,6 +10,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+
 from pred_data.hooks import importers
 
 RNG = np.random.default_rng(0)

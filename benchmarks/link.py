@@ -5,6 +5,8 @@ from collections import defaultdict
 
 import click
 import numpy as np
+from tqdm import tqdm
+
 from pred_data.corpus import seeded
 from pred_data.tasks.ajsd import scoring, table
 from pred_data.tasks.ajsd.cases import Case
@@ -12,7 +14,6 @@ from pred_data.tasks.ajsd.task import AntiJamming
 from pred_signals.jammers import JAMMERS
 from pred_signals.link.actions import GRID, Action
 from pred_signals.link.trial import Trial
-from tqdm import tqdm
 
 RETUNE = GRID.index(Action("retune"))
 SCENARIOS = ("none", *JAMMERS, "two at once", "three at once")

@@ -9,12 +9,13 @@ import time
 from pathlib import Path
 
 import numpy as np
+from scipy.signal import sawtooth
+
 from pred_signals import Signal, load, save
 from pred_signals.dsp import phasor, power, shift, unit_power, wander, white_noise
 from pred_signals.filters.mitigating import mitigate
 from pred_signals.hooks import waveforms
 from pred_signals.impairments import add_noise, random_channel, random_receiver
-from scipy.signal import sawtooth
 
 CAPTURES = Path(__file__).parents[2] / "shared" / "captures"
 RATE, N, SEEDS = 2.4e6, 65_536, 40

@@ -1,6 +1,8 @@
 """How often a model names the modulation of other people's signals, asked in words with all classes open.
 
-A folder holds recordings with an `index.json`, sets as `.npz` files, or both. docs/performance.md has their layouts.
+A folder holds recordings with an `index.json`, sets as `.npz` files, or both. The index is a list of `{file,
+sample_rate, modulation}`, where `modulation` lists the accepted answers or is null. A set has `iq` (n, 2, samples)
+and `label`, and may have `sample_rate` and `snr_db`.
 """
 
 import json
@@ -9,9 +11,10 @@ from pathlib import Path
 
 import click
 import numpy as np
+from tqdm import tqdm
+
 import pred_signals
 from pred_data import Request, load_model
-from tqdm import tqdm
 
 QUESTION = "What modulation is this?"
 

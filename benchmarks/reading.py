@@ -16,6 +16,7 @@ import numpy as np
 import scipy.io
 import sigmf
 import soundfile
+
 from pred_signals import Signal, load, save
 
 PRED = Path(sys.executable).with_name("pred")

@@ -17,6 +17,7 @@ from importlib.metadata import version
 from importlib.util import find_spec
 
 import numpy as np
+
 from pred_signals import impairments, simulate
 from pred_signals.dsp import shift
 from pred_signals.hardware import reclock

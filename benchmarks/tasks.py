@@ -6,12 +6,13 @@
 import click
 import numpy as np
 import torch
+from scipy import fft, ndimage
+from tqdm import tqdm
+
 from pred_data.corpus import get_task, seeded
 from pred_data.tasks.ei import CARRIER_HZ, RATES
 from pred_signals import focus
 from pred_signals.scenes import Device, Receiver
-from scipy import fft, ndimage
-from tqdm import tqdm
 
 STRONG_DB = 10
 

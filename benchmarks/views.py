@@ -4,10 +4,11 @@ import time
 from itertools import cycle
 
 import numpy as np
-import pred_signals
 from matplotlib import mlab
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+
+import pred_signals
 from pred_signals.views import PAPER_VIEWS
 
 SIZE = 384

@@ -8,6 +8,7 @@ from functools import cache
 import h5py
 import numpy as np
 import pytest
+
 from pred_signals import Signal, save, simulate, simulate_with_truth
 
 CLASSES = ("BPSK", "QPSK", "QAM16", "GFSK", "WBFM")

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from pred_data import Outcome
 from pred_data.corpus import seeded
 from pred_data.tasks.ajsd import cases, table

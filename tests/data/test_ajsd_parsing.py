@@ -3,6 +3,7 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from pred_data.tasks.ajsd.parsing import parse
 from pred_signals.jammers import JAMMERS
 from pred_signals.link.actions import GRID, Action

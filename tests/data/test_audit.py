@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+
 from pred_data import Classification, Corpus, Question, corpus, formats
 from pred_data.audit import audit, content_marks
 from pred_data.corpus import seeded

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
+
 from pred_data import Answer, Corpus, benchmark
 from pred_data.benchmark import SECTIONS, VERSION, Section, build_benchmark
 from pred_data.corpus import PRESETS, get_task

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+
 from pred_data import Corpus
 from pred_data.corpus import PRESETS
 from pred_signals import PredError

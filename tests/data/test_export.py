@@ -8,6 +8,7 @@ import psutil
 import pytest
 from click.testing import CliRunner
 from PIL import Image
+
 from pred_data import Corpus
 from pred_data.corpus import get_task
 from pred_data.exporting import export

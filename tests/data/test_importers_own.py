@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+
 from pred_data.importers.classes import Classes
 from pred_data.importers.cutting import Cutter
 from pred_data.importers.folder import folder

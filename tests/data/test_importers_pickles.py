@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+
 from pred_data.importers.pickles import read_pickle
 from pred_signals import PredError
 

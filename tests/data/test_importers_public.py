@@ -7,6 +7,7 @@ from collections import defaultdict
 import h5py
 import numpy as np
 import pytest
+
 from pred_data.hooks import importers
 from pred_data.importers import register_importers
 from pred_signals import PredError

@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
+
 from pred_data import Corpus, Labelled, import_signals, with_imports
 from pred_data.corpus import PRESETS, get_task, seeded
 from pred_data.hooks import importers

@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
+
 from pred_data import formats
 from pred_data.corpus import get_task, seeded
 from pred_data.tasks import pr
 from pred_data.tasks.trains import QUANTITIES, Trains
 from pred_signals import PredError, Span
 from pred_signals.dsp import runs
-from scipy import ndimage
 
 NAMES = ["spe", "pr", "ei"]
 SPAN = Span(1.0, 2.0, 0.0, 1e6)

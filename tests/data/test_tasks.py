@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from pred_data import Corpus, formats
 from pred_data.corpus import PRESETS, get_task, seeded
 from pred_data.routing import route_example

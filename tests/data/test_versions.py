@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from pred_data.corpus import PRESETS
 
 

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from pred_data import Answer, Corpus, Outcome
 from pred_data.corpus import get_task
 from pred_eval import evaluate, evaluation

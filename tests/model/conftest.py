@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+
 from pred_model.checkpoint import processor_of
 from pred_train.building import build
 from pred_train.presets import TINY

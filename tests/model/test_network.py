@@ -2,9 +2,10 @@
 
 import json
 
-import pred_model
 import pytest
 import torch
+
+import pred_model
 from pred_model import generation
 from pred_model.checkpoint import save_checkpoint
 from pred_model.generation import generate

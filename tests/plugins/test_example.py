@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+
 from pred_signals import Signal, save
 
 

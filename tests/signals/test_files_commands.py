@@ -3,9 +3,10 @@
 import json
 
 import numpy as np
-import pred_signals
 import pytest
 from PIL import Image
+
+import pred_signals
 
 TONE = (0.5 * np.exp(2j * np.pi * 0.125 * np.arange(8000))).astype(np.complex64)
 

@@ -16,6 +16,7 @@ import sigmf
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
+
 from pred_signals import PredError, Signal, load, save
 from pred_signals.files.loading import IN_MEMORY
 from pred_signals.files.recording import LazySamples

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from pred_signals import PredError, load
 from pred_signals.files.names import scale_in_name
 from pred_signals.files.quantities import parse_quantity, spell

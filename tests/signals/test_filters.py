@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import signal as oracle
+
 from pred_signals import PredError, Signal, load
 from pred_signals.dsp import phasor, power, shift, unit_power, wander, white_noise
 from pred_signals.files.recording import LazySamples
@@ -18,7 +20,6 @@ from pred_signals.filters.notch import notch
 from pred_signals.hooks import waveforms
 from pred_signals.impairments import add_noise, random_channel, random_receiver, roll_off
 from pred_signals.waveforms import MODULATIONS
-from scipy import signal as oracle
 
 FILTERS = notch, excise_frequency, excise_time_frequency, blank_pulses
 N = 50_000

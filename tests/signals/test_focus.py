@@ -1,15 +1,16 @@
 """The oracle is the place where the test put the signal."""
 
 import numpy as np
-import pred_signals
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import signal as scipy_signal
+
+import pred_signals
 from pred_signals import PredError, Signal, focus, simulate
 from pred_signals.dsp import shift, white_noise
 from pred_signals.focusing import scene
 from pred_signals.measure import spectrum, symbols
-from scipy import signal as scipy_signal
 
 RATE = 1e6
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from pred_signals.hardware import Channel, Device, Receiver, reclock
 from pred_signals.scenes import capture
 

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import signal as oracle
+
 from pred_signals import PredError, simulate
 from pred_signals.dsp import power, runs
 from pred_signals.hooks import jammers
 from pred_signals.jammers import JAMMERS
 from pred_signals.jammers.scenarios import FRAME, Interferer, draw_interferer, draw_scenario, jam
-from scipy import signal as oracle
 
 RATE = 2e6
 seeds = st.integers(0, 2**32)

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import special
+
 from pred_signals import PredError, registry
 from pred_signals.dsp import phasor
 from pred_signals.hooks import mitigations
@@ -16,7 +18,6 @@ from pred_signals.link.radio import Link
 from pred_signals.link.trial import Trial, ceiling
 from pred_signals.mitigations import MITIGATIONS
 from pred_signals.mitigations.kinds import Filter, Measure, Mode
-from scipy import special
 
 NOTHING, HALF_RATE = Action(), Action("coding", {"rate": 0.5})
 

@@ -4,6 +4,7 @@ import os
 import numpy as np
 import pytest
 from PIL import Image
+
 from pred_signals import Signal, load, save
 from pred_signals.dsp import phasor, power
 from pred_signals.filters.mitigating import mitigate

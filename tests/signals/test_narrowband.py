@@ -9,13 +9,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import signal
+
 from pred_signals.errors import PredError
 from pred_signals.hooks import waveforms
 from pred_signals.protocols import PROTOCOLS, ism_fsk, ism_ook
 from pred_signals.protocols.bits import Crc, field, lfsr, numbers, to_bits, to_bytes
 from pred_signals.simulation import simulate_with_truth
 from pred_signals.waveforms import MODULATIONS
-from scipy import signal
 
 NAMES = ["dme", "mode-ac", "mode-s", "vor", "ais", "pocsag", "lora", "ism-ook", "ism-fsk"]
 seeds = st.integers(0, 2**32)

@@ -8,9 +8,10 @@ import wave
 import numpy as np
 import pytest
 import softlora
-from pred_signals.hooks import waveforms
 from scipy import fft
 from scipy.signal import resample
+
+from pred_signals.hooks import waveforms
 
 
 def receive(name, seed, made_at, wanted_rate, duration_s, snr_db=30, resample=resample, **params):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from pred_signals import PredError
 from pred_signals.scenes import Emitter, Scene, random_scene, read_scene, transmission
 

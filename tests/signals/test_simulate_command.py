@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import sigmf
 from click.testing import CliRunner
+
 from pred_signals import PredError, simulate
 from pred_signals.commands.simulate import simulate as command
 from pred_signals.scenes import capture, transmission

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import signal as sps
+
 from pred_signals import PredError, simulate
 from pred_signals.protocols import PROTOCOLS
 from pred_signals.simulation import default_length, default_rate, kinds, simulate_with_truth
-from scipy import signal as sps
 
 KEYED = {"OOK", "PPM", "dme", "mode-ac", "mode-s", "ism-ook"}  # on means above half of the peak amplitude
 seeds = st.integers(0, 2**32)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from pred_signals import PredError, Signal, focus, render, simulate
 from pred_signals.dsp import shift
 from pred_signals.views import PAPER_VIEWS

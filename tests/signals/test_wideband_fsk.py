@@ -6,6 +6,7 @@ import ctypes.util
 
 import numpy as np
 import pytest
+
 from pred_signals.protocols.ble import ble
 from pred_signals.protocols.bluetooth import bluetooth
 from pred_signals.protocols.zigbee import zigbee

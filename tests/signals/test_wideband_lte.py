@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import signal
+
 from pred_signals import PredError
 from pred_signals.protocols.lte import lte
 from pred_signals.protocols.lte_cell import Cell
-from scipy import signal
 
 # The cell, and the frame that the recording holds. Both were found by trying every MIB on the PBCH.
 TEST_CELL, TEST_FRAME = Cell(cell_id=1, blocks=6, phich_resource=2, control_format=3, load=0), 656

@@ -5,10 +5,11 @@ import zlib
 
 import numpy as np
 import pytest
+from scipy import signal
+
 from pred_signals.protocols.wifi_b import wifi_b
 from pred_signals.protocols.wifi_ofdm import wifi_ag, wifi_n
 from pred_signals.protocols.wifi_ppdu import HIGH_THROUGHPUT, HT_TRAINING, LEGACY, LEGACY_TRAINING, Ppdu
-from scipy import signal
 
 RECORDINGS = {"c02": 6, "c03": 12, "c04": 24, "c05": 48, "c06": 6.5, "c07": 26, "c08": 52, "c09": 65}
 LONG = [1 - 2 * int(bit) for bit in "0011001010000001100101000001100101011111001101010000"]

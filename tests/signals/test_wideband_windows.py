@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from pred_signals import PredError
 from pred_signals.hooks import waveforms
 from pred_signals.protocols.bursts import Pulse

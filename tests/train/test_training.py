@@ -1,13 +1,14 @@
 from dataclasses import replace
 
-import pred_model
 import pytest
 import torch
+from safetensors.torch import load_file
+
+import pred_model
 from pred_signals import PredError, simulate
 from pred_train import cache, train, training
 from pred_train.building import build
 from pred_train.presets import TINY
-from safetensors.torch import load_file
 
 
 def weights(folder):

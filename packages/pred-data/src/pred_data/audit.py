@@ -8,9 +8,10 @@ from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
-from pred_signals.dsp import power
 from scipy import ndimage
 from tqdm import tqdm
+
+from pred_signals.dsp import power
 
 from .corpus import SPLITS, Corpus, seeded
 from .guessing import Item, guess_choices, guess_open

@@ -8,8 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from pred_signals import PredError
 from tqdm import tqdm
+
+from pred_signals import PredError
 
 from .corpus import FORMATS, SPLITS, Corpus, get_task, of_format, seeded
 from .folders import check_free, drafted

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 
 import numpy as np
+
 from pred_signals import PredError, Signal
 from pred_signals.hooks import Truth
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from pred_signals import PredError
 from pred_signals.atomic import atomic
 

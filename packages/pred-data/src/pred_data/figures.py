@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
 from pred_signals.atomic import atomic
 
 _FORMATS = {"open": ("OpenQA", "#c8504a"), "mcqa": ("MCQA", "#3f76b5")}

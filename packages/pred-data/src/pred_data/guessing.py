@@ -9,9 +9,10 @@ from itertools import combinations, product
 from typing import Any
 
 import numpy as np
+from scipy import optimize, sparse
+
 from pred_signals import Span
 from pred_signals.hooks import Truth
-from scipy import optimize, sparse
 
 from .formats import UNABLE, chosen
 from .task import Example, Question, Task

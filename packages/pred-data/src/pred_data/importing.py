@@ -11,9 +11,10 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
+
 from pred_signals import PredError
 from pred_signals.focusing import check_visible
-from tqdm import tqdm
 
 from .classification import Classification
 from .corpus import FORMATS, SPLITS, Corpus, get_task, of_format, seeded

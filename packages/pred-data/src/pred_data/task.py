@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
+
 from pred_signals import PredError, Signal, Span
 from pred_signals.hooks import Truth
 from pred_signals.views import PAPER_VIEWS

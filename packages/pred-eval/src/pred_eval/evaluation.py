@@ -6,10 +6,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
 from pred_data import Corpus, Model, Request, load_model
 from pred_signals import PredError
 from pred_signals.atomic import atomic
-from tqdm import tqdm
 
 from .journal import FORMAT, Journal
 from .scoring import judge, summarise

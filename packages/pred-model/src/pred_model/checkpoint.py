@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any, cast
 
 import torch
+from safetensors import SafetensorError
+from transformers import PreTrainedTokenizerBase, PreTrainedTokenizerFast
+from transformers.utils import logging
+
 from pred_data import load_model
 from pred_data.answers import DEFAULT_MODEL
 from pred_signals import PredError
 from pred_signals.atomic import atomic
-from safetensors import SafetensorError
-from transformers import PreTrainedTokenizerBase, PreTrainedTokenizerFast
-from transformers.utils import logging
 
 from .assistant import Assistant
 from .config import FORMAT, PredConfig

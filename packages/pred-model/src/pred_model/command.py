@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
 from pred_signals import PredError
 from pred_signals.commands.options import band_options, json_option, recording_options
 from pred_signals.files.quantities import spell

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from pred_signals import Signal, render
 from torch import nn
+
+from pred_signals import Signal, render
 
 
 class Encoder(nn.Module):

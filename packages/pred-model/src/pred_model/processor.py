@@ -6,9 +6,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import torch
+from transformers import PreTrainedTokenizerBase
+
 from pred_signals import Focus, Signal, focus
 from pred_signals.focusing import scene
-from transformers import PreTrainedTokenizerBase
 
 from .config import PredConfig
 from .encoder import Encoder

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
+
 from pred_data.corpus import get_task, seeded
 from pred_data.routing import route_example
 from pred_model.processor import Prepared, Row, gather
-from torch import nn
 
 from .cache import Cache, Record
 from .objective import Objective

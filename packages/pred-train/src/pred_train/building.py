@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
+from transformers import PreTrainedTokenizerFast, set_seed
+
 from pred_data import Task, formats
 from pred_data.corpus import seeded
 from pred_data.routing import ROUTE_INSTRUCTION, route_example
 from pred_model import PredConfig, PredModel
 from pred_model.hooks import encoders
 from pred_model.processor import BOUNDARY, placeholder
-from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
-from transformers import PreTrainedTokenizerFast, set_seed
 
 from .recipe import Preset
 

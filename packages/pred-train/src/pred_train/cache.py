@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from pred_model.processor import Prepared
-from pred_signals.atomic import atomic
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
+
+from pred_model.processor import Prepared
+from pred_signals.atomic import atomic
 
 SHARD = 2_000  # examples
 

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from torch import nn
+
 from pred_data import Example
 from pred_model import PredModel, PredProcessor
 from pred_model.processor import Prepared
-from torch import nn
 
 from .cache import Cache, Record
 from .recipe import Preset, Stage

@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from pred_model.checkpoint import processor_of, save_checkpoint
-from pred_signals import PredError
-from pred_signals.atomic import atomic
 from safetensors.torch import load_model, save_model
 from torch.utils.data import Sampler
 from tqdm import tqdm
 from transformers import ProgressCallback, Trainer, TrainerCallback, TrainingArguments, set_seed
 from transformers.trainer_pt_utils import LengthGroupedSampler
 from transformers.utils import logging
+
+from pred_model.checkpoint import processor_of, save_checkpoint
+from pred_signals import PredError
+from pred_signals.atomic import atomic
 
 from .building import build
 from .cache import Cache

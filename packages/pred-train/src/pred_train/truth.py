@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
 from pred_model.network import IGNORED, Segments
 from pred_model.processor import gather
 from pred_signals import PredError
-from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
 from .cache import Cache, Record
 from .objective import Objective

@@ -1,9 +1,10 @@
 """An encoder: the frequency over time, as one token."""
 
 import numpy as np
+from torch import Tensor, nn
+
 from pred_model import Encoder
 from pred_signals import Signal
-from torch import Tensor, nn
 
 from .view import pitch_curve
 

@@ -1,6 +1,7 @@
 """A task: does a chirp rise or fall?"""
 
 import numpy as np
+
 from pred_data import Classification
 from pred_signals import Signal
 from pred_signals.hooks import Truth

@@ -1,6 +1,7 @@
 """A view: the frequency over time."""
 
 import numpy as np
+
 from pred_signals import Signal
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from torch import Tensor, nn
+
 from pred_model.encoder import Encoder
 from pred_signals import Signal
-from torch import Tensor, nn
 
 from .features import NUMBERS, SLOW_ROWS, SPECTRUM, SPECTRUM_ROWS, TIMELINE, TIMELINE_ROWS, WAVE, features
 

@@ -1,12 +1,13 @@
 """The CPU's part: a signal as five arrays of fixed shapes, none of which depends on its gain."""
 
 import numpy as np
+from scipy import fft, ndimage
+
 from pred_signals import Signal, focus
 from pred_signals.dsp import power, unit_power
 from pred_signals.measure.bursts import activity, busiest
 from pred_signals.measure.spectrum import spectrogram
 from pred_signals.measure.symbols import carrier, constellation_fits, cumulants, raised, recover_symbols
-from scipy import fft, ndimage
 
 WAVE, SLOW, SPECTRUM, TIMELINE = 1024, 512, 256, 128  # lengths
 SLOW_ROWS, SPECTRUM_ROWS, TIMELINE_ROWS, NUMBERS = 4, 10, 6, 88

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+
 from pred_signals import PredError
 from pred_signals.commands.options import json_option
 

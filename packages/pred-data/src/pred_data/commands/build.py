@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
+
 from pred_signals import PredError
 
 from .options import FOLDER, seed_option, workers_option

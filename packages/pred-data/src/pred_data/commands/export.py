@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import click
+
 from pred_signals import PredError
 
 from .options import FOLDER, workers_option

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 import click
+
 from pred_signals.commands.options import POSITIVE_HERTZ
 
 from ..hooks import importers

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import click
+
 from pred_signals.commands.options import json_option
 
 from .options import FOLDER

@@ -11,9 +11,10 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
+from tqdm import tqdm
+
 from pred_signals import PredError
 from pred_signals.atomic import atomic
-from tqdm import tqdm
 
 from ..corpus import Corpus
 from ..folders import drafted

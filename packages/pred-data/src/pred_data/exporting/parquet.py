@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+
 from pred_signals.atomic import atomic
 
 from ..store import json_line

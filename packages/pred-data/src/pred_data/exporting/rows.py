@@ -4,6 +4,7 @@ import io
 from dataclasses import dataclass
 
 from PIL import Image
+
 from pred_signals import focus, render
 from pred_signals.focusing import scene
 

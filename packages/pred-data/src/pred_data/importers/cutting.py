@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from scipy.special import gammaincinv
+
 from pred_signals import Focus, PredError, Signal
 from pred_signals.dsp import power
 from pred_signals.focusing import MIN_SAMPLES
 from pred_signals.measure.bands import Survey, strongest
 from pred_signals.tuning import Band, excerpt
-from scipy.special import gammaincinv
 
 from .reporting import LeftOut
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import h5py
 import numpy as np
+
 from pred_signals import PredError, Signal
 from pred_signals.files.raw import decode
 from pred_signals.focusing import MIN_SAMPLES

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
+
 from pred_signals import PredError
 
 _ARCHIVES = (b"PK\3\4", b"BZh", b"\x1f\x8b")

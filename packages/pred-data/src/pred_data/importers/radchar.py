@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+
 from pred_signals import PredError
 from pred_signals.focusing import MIN_SAMPLES
 

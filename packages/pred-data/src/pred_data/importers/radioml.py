@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from pred_signals import PredError
 from pred_signals.hooks import Truth
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from pred_signals import PredError
 
 from .classes import Classes

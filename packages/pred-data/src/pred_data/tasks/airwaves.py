@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+
 from pred_signals import impairments
 from pred_signals.dsp import from_db, log_uniform, phasor, root_raised_cosine, shift, unit_power
 from pred_signals.hooks import waveforms

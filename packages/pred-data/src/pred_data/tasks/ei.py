@@ -1,12 +1,13 @@
 """Emitter identification: which of the simulator's numbered devices sent a signal."""
 
 import numpy as np
+from scipy import fft
+
 from pred_signals import Signal
 from pred_signals.dsp import log_uniform
 from pred_signals.hooks import Truth
 from pred_signals.scenes import Device, capture
 from pred_signals.simulation import default_rate
-from scipy import fft
 
 from ..classification import Classification
 from ..phrasing import THING, pick

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import fft
+
 from pred_signals import Signal, impairments
 from pred_signals.dsp import log_uniform
 from pred_signals.hooks import Truth
 from pred_signals.waveforms import MODULATIONS
-from scipy import fft
 
 from ..classification import Classification
 from ..phrasing import THING, pick

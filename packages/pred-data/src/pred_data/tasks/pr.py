@@ -6,11 +6,12 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+from scipy import fft
+
 from pred_signals import Signal, impairments
 from pred_signals.dsp import log_uniform
 from pred_signals.hooks import Truth, waveforms
 from pred_signals.protocols import PROTOCOLS
-from scipy import fft
 
 from ..classification import Classification
 from ..formats import letter_answer

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import fft
+
 from pred_signals import PredError, Signal, Span, impairments
 from pred_signals.dsp import log_uniform, shift
 from pred_signals.hooks import Truth, waveforms
-from scipy import fft
 
 from .. import formats
 from ..phrasing import THING, expand, pick, roughen

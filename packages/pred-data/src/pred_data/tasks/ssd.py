@@ -4,11 +4,12 @@ import re
 from typing import Any
 
 import numpy as np
+from scipy import fft
+
 from pred_signals import Signal, Span, impairments
 from pred_signals.dsp import from_db, log_uniform
 from pred_signals.hooks import Truth
 from pred_signals.waveforms import MODULATIONS
-from scipy import fft
 
 from ..formats import tagged, untagged
 from ..phrasing import THING

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+
 from pred_signals.dsp import log_uniform
 
 QUANTITIES = ("width", "period", "count", "delay")

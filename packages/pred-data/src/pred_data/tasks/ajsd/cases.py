@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
+
 from pred_signals import Signal, impairments
 from pred_signals.dsp import from_db, log_uniform, shift
 from pred_signals.hooks import Truth, waveforms

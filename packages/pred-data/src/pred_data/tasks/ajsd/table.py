@@ -9,10 +9,11 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
+
 from pred_signals.atomic import atomic
 from pred_signals.link.actions import GRID, Action
 from pred_signals.link.trial import Trial, ceiling
-from tqdm import tqdm
 
 from ...corpus import seeded
 from .cases import Case, draw_case

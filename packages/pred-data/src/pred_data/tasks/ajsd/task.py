@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+
 from pred_signals import Span
 from pred_signals.hooks import Truth
 from pred_signals.link.actions import GRID

@@ -1,6 +1,7 @@
 """What a question states, and the reference answer. Places and times are shares, so they hold at any sample rate."""
 
 import numpy as np
+
 from pred_signals.jammers.scenarios import FRAME, Interferer
 from pred_signals.link.actions import Action
 from pred_signals.mitigations import MITIGATIONS
