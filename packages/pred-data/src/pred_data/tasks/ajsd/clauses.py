@@ -17,27 +17,35 @@ class Stance(IntEnum):
 
 _LABEL = (
     r"(?:(?:my|our|the|final|best|recommended|chosen|suggested|proposed|anti-jamming) ){0,3}"
-    r"(?:action|recommendation|advice|answer|decision|strategy|countermeasure|mitigation|solution|verdict|recommended)"
+    r"(?:action|recommendation|advice|answer|decision|strategy|countermeasure|mitigation|solution|verdict|recommended|"
+    r"primary)"
 )
 _DECLARES = re.compile(rf"(?:^|, ){_LABEL} ?[:=]")
-_OTHER_OPTIONS = re.compile(r"\b(?:options|alternatives?|candidates|rejected|considered|not|avoid|possible|allowed)\b")
+_OTHER_OPTIONS = re.compile(
+    r"\b(?:options|alternatives?|candidates|rejected|considered|not|avoid|possible|allowed|secondary)\b"
+)
 _OPENING = (
     r"^(?:[a-z\d ]{1,24}: )?"  # "Step 2:"
     r"(?:(?:just|simply|then|first|next|second|finally|also|instead|please|now|therefore|thus|and|so),? )*"
 )
+_DO = (
+    r"(?:use|apply|employ|enable|add|deploy|insert|place|put|switch|go|choose|pick|adopt|try|run|turn|set|implement|"
+    r"combine|pair|follow|start|move|change|shift|lower|reduce|drop|increase|strengthen|take|leave|keep|stay|remove|"
+    r"suppress|cut|filter|null|mitigate|counter|protect|resort|opt|activate|engage|perform|rely)"
+)
 _ORDERS = re.compile(
-    _OPENING + r"(?:use|apply|employ|enable|add|deploy|insert|place|put|switch|go|choose|pick|adopt|try|run|turn|set|"
-    r"implement|combine|pair|follow|start|move|change|shift|lower|reduce|drop|increase|strengthen|take|leave|keep|stay|"
-    r"remove|suppress|cut|filter|null|mitigate|counter|protect|resort)\b"
+    rf"{_OPENING}{_DO}\b|\bis to {_DO}\b|\b(?:i|we)(?: would| will|'d|'ll) {_DO}\b"
     r"|\b(?:recommend(?:ed)?|suggest|advise|advisable|propose|should|must|ought to|needs? to|best|way to go|"
-    r"most (?:effective|suitable|appropriate|sensible|efficient)|prefer|what (?:you|we) (?:want|need)|"
-    r"right (?:choice|move|action|answer|approach|tool)|"
-    r"(?:i|we)(?: would| will|'d|'ll)? (?:use|apply|add|enable|choose|pick|go|opt|take)|"
+    r"most (?:effective|suitable|appropriate|sensible|efficient|sense)|optimal|prefer(?:red)?|"
+    r"(?:right|correct|natural|obvious|standard|simplest|clear) "
+    r"(?:choice|move|action|answer|approach|tool|countermeasure|remedy|fix|solution|winner)|"
+    r"(?:i|we|you) (?:use|apply|add|enable|choose|pick|go|opt|take)|(?:you|we)(?:'ll| will)? (?:want|need)|"
     r"(?:answer|solution|remedy|fix|action|strategy|countermeasure|advice|recommendation|only (?:\w+ )?\w+) "
     r"(?:here )?(?:is|would be))\b"
 )
 _FAVOURS = re.compile(
-    r"\b(?:(?:can|could) (?:be )?(?:use|appl)\w*|consider|repairs?|recovers?|eliminates?|escapes?|good|"
+    r"\b(?:(?:can|could) (?:be )?(?:use|appl|place|remove|suppress|mitigate|counter|get rid)\w*|"
+    r"(?:will|would) (?:\w+ly )?reject|consider|repairs?|recovers?|eliminates?|escapes?|good|well[- ]suited|"
     r"works?|helps?|removes?|suppress(?:es)?|fix(?:es)?|solves?|handles?|restores?|"
     r"suffices?|sufficient|enough|better|effective|ideal|appropriate|suitable|preferable|needed|required|necessary|"
     r"warranted|calls? for|called for)\b"
@@ -51,13 +59,14 @@ _DENIES_WHAT_FOLLOWS = re.compile(
     rf"\b(?:{_DENIES}|no|none of|without|avoid\w*|skip|forget|reject\w*|rul\w+ out|than|instead of|unlike|except|"
     r"stop|disable|turn off|refrain|(?:recommend|advise|decided?) against|in place of|as opposed to|beats|"
     r"outperforms|(?:preferable|superior) to|away from|waste|bad|mistake|worst|pointless|useless|unwise|wrong)\b"
-    r"|@[^@]*\bover (?:an? |the )?(?:\w+ )?$"
+    r"|\b(?:drop the idea|leave (?:out )?$)|@[^@]*\bover (?:an? |the )?(?:\w+ )?$"
 )
 _DENIES_WHAT_PRECEDES = re.compile(
     rf"\b(?:{_DENIES})\b(?! (?:a |an |the )?[@#])|\b(?:useless|pointless|unnecessary|needless|ineffective|unsuitable|"
     r"inappropriate|insufficient|inadequate|unavailable|impossible|infeasible|impractical|futile|overkill|fails?|"
     r"failed|waste\w*|worse|worst|wrong|bad|poor|mistake|rejected|ruled out|avoided|barred|forbidden|disallowed|"
-    r"prohibited|hurts?|harm\w*|little|nothing|too \w+|unlikely|absent|is out|off the table|(?:costs?|loses?) more|"
+    r"prohibited|hurts?|harm\w*|nothing|too \w+|unlikely|absent|is out|off the table|(?:costs?|loses?) more|"
+    r"(?:do|does|helps?|gains?|achieves?|offers?|of) (?:very )?little|little (?:help|use|good|benefit|gain|effect)|"
     r"less (?:effective|useful|suitable)|least|(?:left|stay|kept|turned) off|disabled|helps the jammer|"
     r"only (?:cost|add|help|work)s?|"
     r"no (?:help|use|good|benefit|gain|effect|difference|better|sense|longer))\b|^[^a-z]*(?:no|false)\W*$"
@@ -100,7 +109,7 @@ def plain(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).lower().rpartition("</think>")[2].partition("<think>")[0]
     text = re.sub(r"<(?:answer|action)>\s*", "\naction: ", text)
     text = re.sub(r"(?m)^ *\* ", "- ", re.sub(r"(?m)^ *#+ *([^\n:]*):? *\r?$", r"\1:", text))
-    text = re.sub(r"</?\w+>|[*`\"{}\[\]@#\u201c\u201d\ufeff\u200b]", "", text)
+    text = re.sub(r"</?\w+>|\\(?:boxed|text\w*)|[*`\"{}\[\]@#\u201c\u201d\ufeff\u200b]", "", text)
     text = text.translate(str.maketrans("_\u2010\u2013\u2212\u2019\u2044", " ---'/")).replace("\u2014", " - ")
     return "\n".join(" ".join(line.split()) for line in text.splitlines())
 
@@ -137,22 +146,23 @@ def _sentence(sentence: str, given: Stance | None) -> Iterator[Clause]:
     parts = ["", *_BREAK.split(sentence.rstrip(".!;"))]
     for index in range(0, len(parts), 2):
         objected = parts[index + 2 : index + 3] in (["but"], ["however"], ["yet"])
-        for place, text in enumerate(_statements(parts[index + 1])):
+        leads = parts[index] not in _MAIN and not parts[index - 1].strip()  # "Since A, B": B is the main clause
+        for place, text in enumerate(_statements(parts[index + 1], leads)):
             stance = _stance(text)
             if given is Stance.SET_ASIDE or (objected and (stance is Stance.FAVOURED or "would" in text)):
                 stance = Stance.SET_ASIDE
-            elif parts[index] not in _MAIN and (place == 0 or index > 2 or parts[1]):
+            elif parts[index] not in _MAIN and (place == 0 or not leads):
                 stance = min(stance, Stance.NEUTRAL)
             elif given is not None and stance is not Stance.SET_ASIDE and index == place == 0:
                 stance = given
             yield Clause(text, stance)
 
 
-def _statements(text: str) -> Iterator[str]:
+def _statements(text: str, leads: bool) -> Iterator[str]:
     """Split at a comma or an "and" only where both sides have a verb of their own, so that lists stay whole."""
     first, *rest = _JOINT.split(text)
     current = first.strip()
-    complete = _is_statement(current)
+    complete = leads or _is_statement(current)
     for joint, piece in zip(rest[::2], map(str.strip, rest[1::2]), strict=True):
         begins = _ORDERS.match(piece) or _DECLARES.match(piece)  # even after an opening phrase
         if (begins or (complete and _has_verb(piece))) and not _denial_carries(current, joint, piece, text):

@@ -14,11 +14,14 @@ MOST_IN_SENTENCE = 2000
 
 _MARK = re.compile(r"([@#])(\d+)\1")  # stands for an action (@) or a jammer (#), so that its words mean nothing else
 _IMPERATIVE = re.compile(
-    r"(?:re-?tune|hop|blank|excise|spread|switch|move|shift|change|lower|reduce|drop|take|do|leave|no need|there)\b"
-    r"(?![ -]spectrum)(?! ?[:=]| (?:is(?! no need)|would|will|can|costs|has)\b)|"
+    r"(?:re-?tune|hop|blank|excise|spread|switch|move|shift|change|lower|reduce|drop|take|do|don't|leave|no need|there)"
+    r"\b(?![ -]spectrum)(?! ?[:=]| (?:is(?! no need)|would|will|can|costs|has)\b)|"
     r"notch (?:it|them|out|the|each|all|both)\b"
 )
 _NO_CHANNEL = re.compile(r"\b(?:no|without(?: an?y?)?) (?:(?:other|spare|free|clear|clean) )+(?:channels?|frequenc\w+)")
+_AVOIDS_BY = re.compile(  # "avoid it by retuning" rejects the jammer, not the action
+    r"\b(?:avoid|reject)(?= (?:it|them|(?:the|this|that)(?: (?!of\b)[\w-]+){1,2}) (?:by|with|using|via)\b)"
+)
 _BARE = re.compile(  # a clause that is only an action's name and settings
     r"(?:[\W\d]|\b(?:an?|the|adaptive|stronger|frequency|filter(?:s|ing)?|with|and|plus|then|followed|by|rate|factor|of|"
     r"at|[kmg]?hz)\b)*"
@@ -83,7 +86,8 @@ def _mark(text: str) -> tuple[str, list[re.Match[str]]]:
             return f"#{len(names) - 1}#"
         return f"{'use ' if _IMPERATIVE.match(match.string, match.start()) else ''}@{len(names) - 1}@"
 
-    return ACTION_WORDS.sub(mark, JAMMER_WORDS.sub(mark, _NO_CHANNEL.sub("nowhere", text))), names
+    text = _AVOIDS_BY.sub("counter", _NO_CHANNEL.sub("nowhere", text))
+    return ACTION_WORDS.sub(mark, JAMMER_WORDS.sub(mark, text)), names
 
 
 def _advised(mentions: list[_Mention]) -> list[_Mention]:
@@ -119,7 +123,7 @@ def _may_hold_settings(clause: Clause) -> bool:
 def _is_qualified(mention: _Mention) -> bool:
     """Whether a denial is of one variant only, as in "blanking alone is not enough" or "rate 3/4 coding would fail"."""
     text = mention.clause.text
-    only = re.search(r"\b(?:alone|itself|without|more|stronger|weaker|wider|second|does not|doesn't)\b", text)
+    only = re.search(r"\b(?:alone|itself|without|more|stronger|weaker|wider|second|does not|doesn't|not too)\b", text)
     return bool(only or parameters(mention.name, text))
 
 

@@ -28,8 +28,9 @@ _JAMMERS = {
 }
 _NAMED_FILTER = r"(?:excis\w+|filter\w*|mask\w*|blank\w+|notch\w*)"
 _ACTIONS = {
-    "none": r"(?:tak(?:e|ing) )?no (?:further |anti jamming )?(?:action|mitigation|countermeasures?)"
-    r"(?! (?:can|will|would))|"
+    "none": r"(?:tak(?:e|ing) )?no (?:further |anti jamming )?(?:action|mitigation|(?:counter)?measures?)"
+    r"(?! (?:can|will|would))|no changes?(?= (?:is |are )?(?:need|requir))|"
+    r"(?:do not|don't) need to (?:act|do anything)|(?:keep|maintain) \w+ current (?:configuration|settings)|"
     r"(?:there(?:'s| is) )?no need (?:for (?:any )?(?:action|mitigation|countermeasures?)|to (?:act|do anything))|"
     r"do(?:ing)? nothing(?! (?:against|for|to|about|here))|nothing (?:needs|has) to be done|"
     r"leave (?:it|the link|things|everything) (?:alone|as (?:it is|is|they are)|unchanged)|none(?= ?(?:[.,;]|$))",
