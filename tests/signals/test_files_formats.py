@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import struct
 import tarfile
 import tracemalloc
@@ -332,6 +333,28 @@ def test_bad_wav(tmp_path):
     refused(path, "not a readable WAV")
 
 
+@pytest.mark.parametrize("counted", [0, 400])
+@pytest.mark.parametrize("pairs", [SHORTS, SHORTS * (np.arange(500) > 300)[:, None]])
+def test_a_wav_whose_recorder_was_cut_off_is_not_read_in_part(tmp_path, pairs, counted):
+    scipy.io.wavfile.write(path := tmp_path / "x.wav", 48000, pairs)
+    data = path.read_bytes()
+    path.write_bytes(b"RIFF" + struct.pack("<I", 36 + counted) + data[8:40] + struct.pack("<I", counted) + data[44:])
+    refused(path, f"leaves out the last {2000 - counted:,} bytes")
+
+
+@pytest.mark.parametrize("tail", [b"LIST" + struct.pack("<I", 500) + bytes(500), b"TAG" + bytes(125)])
+def test_what_follows_the_samples_of_a_wav_is_not_read(tmp_path, tail):
+    scipy.io.wavfile.write(path := tmp_path / "x.wav", 48000, SHORTS)
+    path.write_bytes(path.read_bytes() + tail)
+    assert_same(load(path), bits=16)
+
+
+def test_text_for_a_number_does_not_blame_the_file(tmp_path):
+    save(SIGNAL, path := tmp_path / "x.cf32")
+    with pytest.raises(PredError, match=r"must be a number, .* not the text '2\.4M'"):
+        load(path, "2.4M")
+
+
 def test_bad_arrays(tmp_path):
     npy, npz = tmp_path / "x.npy", tmp_path / "x.npz"
     np.save(npy, np.array([{"iq": IQ}]))
@@ -360,6 +383,10 @@ def test_bad_arrays(tmp_path):
         (SIGNAL, "x.bin", {}, "extension names no format"),
         (SIGNAL, "x.cu8", {"format": "cs8"}, "misread"),
         (SIGNAL, "x.sigmf", {"annotations": [{"core:label": "no start"}]}, "core:sample_start"),
+        (SIGNAL, "x.cf32", {"annotations": iter([{"core:sample_start": 0}])}, "no place for annotations"),
+        (SIGNAL, "x_250ksps.npy", {}, "says 250 kS/s, but the signal has 2.4 MS/s"),
+        (SIGNAL, "g001_868M_2400k.cu8", {}, "says 868 MHz, but the signal has 433.92 MHz"),
+        (SIGNAL, "x_7100kHz.wav", {}, "says 7.1 MHz"),
     ],
 )
 def test_a_refused_save_leaves_the_old_file(tmp_path, signal, name, options, cause):
@@ -367,6 +394,20 @@ def test_a_refused_save_leaves_the_old_file(tmp_path, signal, name, options, cau
     with pytest.raises(PredError, match=f"{name}: .*{cause}"):
         save(signal, tmp_path / name, **options)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("extension", ["sigmf", "npz", "mat", "csv"])
+def test_a_tuned_signal_is_saved_at_its_own_frequency(tmp_path, extension):
+    save(tuned := Signal(IQ, 1e5, 100e6, offset_hz=2e5), path := tmp_path / f"from_100MHz.{extension}")
+    assert load(path).center_frequency == 100.2e6
+    assert (tuned.center_frequency, tuned.offset_hz) == (100e6, 2e5)
+
+
+def test_a_pipe_is_not_replaced_by_a_file(tmp_path):
+    os.mkfifo(path := tmp_path / "x.cu8")
+    with pytest.raises(PredError, match="pipe or device"):
+        save(SIGNAL, path)
+    assert path.is_fifo()
 
 
 @pytest.mark.parametrize("kind", BITS)

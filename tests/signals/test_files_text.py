@@ -113,6 +113,8 @@ def test_any_text_gives_samples_or_a_message_of_ours(tmp_path_factory, pieces):
         ("gqrx_20170218_023225_131832200_1800000_fc.raw", 1.8e6, 131832200),
         ("SDRSharp_20170821_180000Z_7086000Hz_IQ.wav", None, 7086e3),
         ("SDRSharp_20140728_132746Z_227360kHz_IQ.wav", None, 227360e3),
+        ("14-30-05_433920000Hz.wav", None, 433.92e6),
+        ("2026-01-01_12-00-00_2048000SPS_137100000Hz.cs16", 2.048e6, 137.1e6),
         ("baseband_145800000Hz_12-00-00_01-02-2024.wav", None, 145.8e6),
         ("HackRF-20250411_183354-433_92MHz-2MSps-2MHz.complex16s", 2e6, 433.92e6),
         ("RTL-SDR-20250411_183354-868MHz-1_024MSps-1MHz.complex16s", 1.024e6, 868e6),

@@ -3,12 +3,12 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from pred_signals import PredError
+from pred_signals.files.loading import naming as naming
 
 from .labelled import Labelled
 
@@ -49,22 +49,6 @@ def importer(expected: str) -> Callable[[Callable[..., Findings]], Callable[...,
         return examples
 
     return decorate
-
-
-@contextmanager
-def naming(path: Path, expected: str) -> Iterator[None]:
-    """Any error becomes one line that opens with the path, or with that of the file in it that is at fault."""
-    try:
-        yield
-    except Exception as error:
-        if isinstance(error, PredError):
-            cause = str(error)
-        elif isinstance(error, OSError) and error.strerror and error.filename:
-            cause = f"{error.filename}: {error.strerror}; give {expected}"
-        else:
-            cause = f"it is damaged, or not {expected} ({type(error).__name__}: {str(error)[:200]})"
-        is_named = cause.startswith((f"{path}:", f"{path / '_'}"[:-1]))
-        raise PredError(" ".join((cause if is_named else f"{path}: {cause}").splitlines())) from error
 
 
 def check_choice(option: str, value: str | None, *choices: str) -> None:

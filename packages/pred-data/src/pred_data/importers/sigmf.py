@@ -1,15 +1,14 @@
 """SigMF recordings whose annotations carry labels."""
 
-import json
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from pred_signals import Focus, LazySamples, PredError, Signal
 from pred_signals.files import SIGMF_ARCHIVES, SIGMF_PAIR
-from pred_signals.files.extents import archive_members
 from pred_signals.files.loading import Opened, open_recording
 from pred_signals.files.names import format_in_name
+from pred_signals.files.sigmf import first_index, read_metadata
 from pred_signals.tuning import Band, tune
 
 from .classes import Classes, label_field, task_of
@@ -88,25 +87,10 @@ def _recordings(path: Path) -> list[Path]:
     return sorted(found)
 
 
-def _metadata(file: Path) -> Any:
-    if file.suffix.lower() == ".sigmf-meta":
-        return json.loads(file.read_bytes())
-    with archive_members(file) as members:
-        metas = [name for name in members if name.endswith(".sigmf-meta") and PurePosixPath(name).name[:2] != "._"]
-        if len(metas) != 1:
-            raise PredError(f"the archive holds {len(metas)} .sigmf-meta files, not one; unpack it and give the folder")
-        return json.loads(bytes(members[metas[0]]().view()))
-
-
 def _annotations(file: Path, label_key: str) -> tuple[list[Annotation], int]:
     """Those with a label, in order of time, and the number of the others."""
-    metadata = _metadata(file)
-    if "global" not in metadata:
-        raise PredError("its metadata is not SigMF: it has no section global")
-    entries, notes = metadata.get("annotations") or [], []
-    # As in `load`: writers differ on whether they count core:offset in.
-    offset = metadata["global"].get("core:offset") or 0
-    offset *= ((metadata.get("captures") or [{}])[0].get("core:sample_start") or 0) >= offset
+    metadata = read_metadata(file)
+    entries, offset, notes = metadata["annotations"], first_index(metadata), []
     for number, entry in enumerate(entries, 1):
         if (label := entry.get(label_key)) in (None, ""):
             continue
@@ -126,7 +110,7 @@ def _is_count(value: Any) -> bool:
 def _box(opened: Opened, note: Annotation) -> tuple[Signal, Band | None]:
     """An annotation's stretch of time, and its band from that stretch's centre."""
     whole, rate = opened.signal, opened.signal.sample_rate
-    tunings = {0: opened.recording.center_frequency} | opened.recording.retunes
+    tunings = opened.recording.tunings
     stop = min((start for start in tunings if start > note.start), default=len(whole))
     count = note.count or stop - note.start
     if not 0 <= note.start < note.start + count <= len(whole):

@@ -16,7 +16,7 @@ def describe(path: str | os.PathLike[str], **reading: Any) -> dict[str, Any]:
     """What `load(path, **reading)` gives and why, as JSON data."""
     opened = open_recording(path, **reading)
     signal, recording = opened.signal, opened.recording
-    tunings = {0: recording.center_frequency} | recording.retunes if recording.retunes else {}
+    tunings = recording.tunings if recording.retunes else {}
     return {
         "file": str(path),
         "format": opened.format,

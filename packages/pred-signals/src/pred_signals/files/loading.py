@@ -69,7 +69,10 @@ def open_recording(
 ) -> Opened:
     """`load`, which also tells where each fact came from."""
     file = Path(path)
-    with _naming(file):
+    for number in sample_rate, center_frequency, start_s, duration_s:
+        if isinstance(number, str):
+            raise PredError(f"a rate, frequency or time must be a number, such as 2.4e6, not the text {number!r}")
+    with naming(file):
         _check_file(file)
         format, format_source = _choose_format(file, format)
         recording = readers[format](file)
@@ -101,18 +104,22 @@ def open_recording(
 
 
 @contextmanager
-def _naming(file: Path) -> Iterator[None]:
-    """Whatever a reader or its library raises on a bad file becomes one line that names the file."""
+def naming(path: Path, expected: str | None = None) -> Iterator[None]:
+    """Any error becomes one line that opens with the path, or with that of the file in it that is at fault.
+
+    `expected` describes the right input.
+    """
     try:
         yield
     except Exception as error:
         if isinstance(error, PredError):
             cause = str(error)
         elif isinstance(error, OSError) and error.strerror:
-            cause = error.strerror
+            cause = f"{_shown(error.filename or path)}: {error.strerror}" + (f"; give {expected}" if expected else "")
         else:
-            cause = f"it is damaged, or not of this format ({type(error).__name__}: {str(error)[:200]})"
-        raise PredError(f"{_shown(file)}: {' '.join(cause.split())}") from error
+            cause = f"it is damaged, or not {expected or 'of this format'} ({type(error).__name__}: {str(error)[:200]})"
+        is_named = cause.startswith((f"{_shown(path)}:", f"{path}{os.sep}"))
+        raise PredError(" ".join((cause if is_named else f"{_shown(path)}: {cause}").splitlines())) from error
 
 
 def _shown(file: Path) -> str:
@@ -163,14 +170,14 @@ def _cut(length: int, rate: float, start_s: float, duration_s: float | None) -> 
 
 def _tunings(recording: Recording, first: int, stop: int) -> set[float | None]:
     """The centre frequencies that the metadata gives to samples of the cut."""
-    changes = {0: recording.center_frequency} | recording.retunes
+    changes = recording.tunings
     since = max(start for start in changes if start <= first)
     return {frequency for start, frequency in changes.items() if since <= start < stop}
 
 
 def _checked(file: Path, source: np.ndarray | StoredSamples, first: int, last: int, swap_iq: bool) -> LazySamples:
     def read(start: int, stop: int) -> np.ndarray:
-        with _naming(file), np.errstate(over="ignore"):
+        with naming(file), np.errstate(over="ignore"):
             block = np.ascontiguousarray(source[first + start : first + stop], np.complex64)
             parts = block.view(np.float32)
             if not (finite := np.isfinite(parts)).all():

@@ -38,7 +38,7 @@ def scale_in_name(name: str) -> tuple[float | None, float | None]:
     tokens = []
     for found in _TOKEN.finditer(name):
         before, unit = name[: found.start()], found[2].lower()
-        unclear = "." not in found[1] and _WHOLE_PART.search(before)
+        unclear = "." not in found[1] and unit not in ("hz", "sps") and _WHOLE_PART.search(before)
         if not unclear and (unit.endswith("sps") or not _OTHER_QUANTITY.search(before)):
             tokens.append((unit, parse_quantity(found[1] + unit.upper())))
     # A bare k or M could be anything, except in rtl_433's own format or beside its partner.

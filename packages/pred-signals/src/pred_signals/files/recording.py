@@ -18,6 +18,11 @@ class Recording:
     details: dict[str, str | int | float] = field(default_factory=dict)  # for `pred info`
     retunes: dict[int, float | None] = field(default_factory=dict)  # the centre frequency from a later sample on
 
+    @property
+    def tunings(self) -> dict[int, float | None]:
+        """The centre frequency from sample 0 on, and from each change on."""
+        return {0: self.center_frequency} | self.retunes
+
 
 class LazySamples(StoredSamples):
     """`length` samples, of which `read(start, stop)` gives a non-empty stretch as complex64."""

@@ -1,7 +1,9 @@
 """From a `Signal` to a file, a block at a time."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping
+from copy import copy
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,8 @@ from ..atomic import atomic
 from ..errors import PredError
 from ..signal import Signal
 from . import RAW_NAMES, SIGMF_ARCHIVES, SIGMF_PAIR, raw
-from .names import format_in_name
+from .names import format_in_name, scale_in_name
+from .quantities import spell
 
 _RAW = {name: kind for kind, names in RAW_NAMES.items() for name in names}
 _SIGMF = SIGMF_PAIR + SIGMF_ARCHIVES
@@ -27,18 +30,22 @@ def save(
     """Write a signal of any length, at its own scale, in `format` or else that of the extension. All or nothing.
 
     A raw `format` with a SigMF extension sets the datatype, which is otherwise cf32. Integer formats refuse a
-    signal that passes full scale, 1. Only SigMF has a place for `annotations`.
+    signal that passes full scale, 1. Only SigMF takes `annotations`.
     """
     file = Path(path)
     try:
         container, kind = output_format(file, format)
-        if file.is_dir():
-            raise PredError("it is a folder; give a file's name")
+        if file.exists() and not file.is_file():
+            raise PredError(f"it is a {'folder' if file.is_dir() else 'pipe or device'}; give a file's name")
+        signal = _centred(signal)
+        _check_name(file, container, signal)
         if container in _SIGMF:
             from . import sigmf
 
             sigmf.write(signal, file, container, kind, annotations)
             return
+        if list(annotations):
+            raise PredError(f"{container} has no place for annotations; save SigMF, or leave them out")
         with atomic(file) as draft:
             if container in _OTHERS:
                 module, function = _OTHERS[container].split(".")
@@ -47,6 +54,29 @@ def save(
                 raw.write(signal, draft, kind)
     except (PredError, OSError) as error:
         raise PredError(f"cannot write {file}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def _centred(signal: Signal) -> Signal:
+    """A file has one frequency, so a tuned signal's offset goes into it."""
+    if signal.center_frequency is None or not signal.offset_hz:
+        return signal
+    centred = copy(signal)
+    centred.center_frequency, centred.offset_hz = signal.center_frequency + signal.offset_hz, 0.0
+    return centred
+
+
+def _check_name(file: Path, container: str, signal: Signal) -> None:
+    """What a format does not hold is read back from the file's name, so the name must not lie."""
+    rate, frequency = scale_in_name(file.name)
+    bare = container in _RAW or container == "npy"
+    for is_read, named, true, unit in (
+        (bare, rate, signal.sample_rate, "S/s"),
+        (bare or container == "wav", frequency, signal.center_frequency, "Hz"),
+    ):
+        if is_read and named is not None and true is not None and not math.isclose(named, true, rel_tol=1e-4):
+            raise PredError(
+                f"its name says {spell(named, unit)}, but the signal has {spell(true, unit)}; make the two agree"
+            )
 
 
 def output_format(path: str | os.PathLike[str], format: str | None = None) -> tuple[str, str]:

@@ -47,7 +47,7 @@ def read(path: Path) -> Recording:
             f"it holds {channels} {'complex' if datatype['is_complex'] else 'real'} channels "
             f"({header['core:datatype']}), not one of I/Q; save the channel that you want by itself"
         )
-    starts = _starts(header, captures)
+    starts = _starts(metadata)
     runs = _runs(data, header, captures, starts, datatype["sample_size"])
     samples = _joined([interleaved(run, datatype["component_dtype"], 1 + datatype["is_complex"]) for run in runs])
     if expected := header.get("core:sha512"):
@@ -61,6 +61,20 @@ def read(path: Path) -> Recording:
     frequencies = [capture.get("core:frequency") for capture in captures]
     retunes = {starts[n]: frequencies[n] for n in range(1, len(captures)) if frequencies[n] != frequencies[n - 1]}
     return Recording(samples, header.get("core:sample_rate"), frequencies[0], details, retunes)
+
+
+def read_metadata(path: Path) -> Metadata:
+    """That of a .sigmf-meta file or an archive, always with `captures` and `annotations`. The data is not touched."""
+    if path.suffix.lower() == ".sigmf-meta":
+        return _parse(Extent.of(path))
+    with archive_members(path) as members:
+        return _parse(members[_only_meta(members)]())
+
+
+def first_index(metadata: Metadata) -> int:
+    """What captures and annotations call the file's first sample. Writers differ on whether `core:offset` counts."""
+    offset = int(metadata["global"].get("core:offset", 0))
+    return offset if metadata["captures"][0].get("core:sample_start", 0) >= offset else 0
 
 
 def _open_pair(path: Path) -> tuple[Metadata, Extent]:
@@ -82,21 +96,23 @@ def _open_pair(path: Path) -> tuple[Metadata, Extent]:
 
 def _open_archive(path: Path) -> tuple[Metadata, Extent]:
     with archive_members(path) as members:
-        # macOS adds a hidden `._` twin of each file that it packs.
-        metas = [PurePosixPath(name) for name in members if name.endswith(".sigmf-meta")]
-        metas = [meta for meta in metas if not meta.name.startswith("._")]
-        if len(metas) != 1:
-            raise PredError(
-                f"the archive holds {len(metas)} .sigmf-meta files, not one; unpack it and name a recording"
-            )
+        meta = _only_meta(members)
+        metadata = _parse(members[meta]())
         by_path = {PurePosixPath(name): extent for name, extent in members.items()}
-        metadata = _parse(by_path[metas[0]]())
-        data = metas[0].with_suffix(".sigmf-data")
+        data = PurePosixPath(meta).with_suffix(".sigmf-data")
         if data not in by_path and (dataset := metadata["global"].get("core:dataset")):
-            data = metas[0].parent / dataset
+            data = data.parent / dataset
         if data not in by_path:
             raise PredError(f"its data file, {data.name}, is missing from the archive")
         return metadata, by_path[data]()
+
+
+def _only_meta(names: Iterable[str]) -> str:
+    """macOS adds a hidden `._` twin of each file that it packs."""
+    metas = [name for name in names if name.endswith(".sigmf-meta") and not PurePosixPath(name).name.startswith("._")]
+    if len(metas) != 1:
+        raise PredError(f"the archive holds {len(metas)} .sigmf-meta files, not one; unpack it and give what it holds")
+    return metas[0]
 
 
 def _parse(extent: Extent) -> Metadata:
@@ -142,13 +158,12 @@ def _validator() -> jsonschema.Draft202012Validator:
     return jsonschema.Draft202012Validator({"properties": sections, "required": ["global"]})
 
 
-def _starts(header: Metadata, captures: list[Metadata]) -> list[int]:
-    """Each capture's first sample in this file. Writers differ on whether they count `core:offset` in."""
-    starts = [int(capture.get("core:sample_start", 0)) for capture in captures]
+def _starts(metadata: Metadata) -> list[int]:
+    """Each capture's first sample in this file."""
+    starts = [int(capture.get("core:sample_start", 0)) - first_index(metadata) for capture in metadata["captures"]]
     if starts != sorted(starts):
         raise PredError("its captures are not in the order of core:sample_start; sort them")
-    offset = int(header.get("core:offset", 0))
-    return [start - offset for start in starts] if starts[0] >= offset else starts
+    return starts
 
 
 def _runs(data: Extent, header: Metadata, captures: list[Metadata], starts: list[int], width: int) -> list[Extent]:

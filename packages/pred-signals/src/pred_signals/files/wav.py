@@ -1,5 +1,6 @@
 """Stereo WAV and RF64, with I on the left and Q on the right."""
 
+import re
 import struct
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from .recording import LazySamples, Recording
 _RIFF_LIMIT = (1 << 32) - 1  # bytes
 _UNKNOWN_LENGTH = range(0x7FFFF000, 0x80000001), range(0xFFFFF000, 1 << 32)  # as programs that write to a pipe put it
 _MOST_CHUNKS = 1000
+_LONGEST_TAG = 128  # bytes that may follow the last chunk, as ID3v1 does
 
 
 def read(path: Path) -> Recording:
@@ -35,7 +37,7 @@ def read(path: Path) -> Recording:
 
     whole = Extent.of(path).view()
     chunks = _chunks(whole)
-    _check_length(whole, chunks)
+    _check_length(whole, chunks, info.frames)
     details: dict[str, str | int | float] = {"datatype": f"{info.format} {info.subtype}"}
     return Recording(LazySamples(info.frames, samples), info.samplerate, _tuning(whole, chunks), details)
 
@@ -55,7 +57,7 @@ def _chunks(whole: memoryview) -> dict[bytes, tuple[int, int]]:
     return chunks
 
 
-def _check_length(whole: memoryview, chunks: dict[bytes, tuple[int, int]]) -> None:
+def _check_length(whole: memoryview, chunks: dict[bytes, tuple[int, int]], frames: int) -> None:
     """libsndfile reads as much as both the header and the file allow, without a word."""
     start, size = chunks.get(b"data", (0, 0))
     remedy = "copy it again, or repair it with `sox --ignore-length`"
@@ -63,6 +65,17 @@ def _check_length(whole: memoryview, chunks: dict[bytes, tuple[int, int]]) -> No
         raise PredError(f"it is truncated, with {len(whole) - start:,} of {size:,} bytes of samples; {remedy}")
     if whole[:4] == b"RIFF" and len(whole) - start > _RIFF_LIMIT:
         raise PredError("it is over the 4 GB that its header can count; convert it to RF64 (`ffmpeg -ignore_length 1`)")
+    if b"fmt " in chunks:
+        rest = whole[start + frames * struct.unpack_from("<12xH", whole, chunks[b"fmt "][0])[0] :]
+        if len(rest) > _LONGEST_TAG and not _is_chunk(rest):
+            raise PredError(
+                f"its header leaves out the last {len(rest):,} bytes, as when a recorder is cut off; {remedy}"
+            )
+
+
+def _is_chunk(rest: memoryview) -> bool:
+    name, size = struct.unpack_from("<4sI", rest)
+    return bool(re.fullmatch(rb"[ -~]{4}", name)) and size <= len(rest)
 
 
 def _tuning(whole: memoryview, chunks: dict[bytes, tuple[int, int]]) -> float | None:
