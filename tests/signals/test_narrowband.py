@@ -94,7 +94,8 @@ def test_the_default_duration_holds_a_whole_frame_within_its_bandwidth(name, see
     assert frame["complete"]
     spectrum = np.abs(np.fft.fft(samples[int(frame["start_s"] * rate) :][: int(frame["duration_s"] * rate)])) ** 2
     inside = np.abs(np.fft.fftfreq(len(spectrum), 1 / rate)) <= truth["bandwidth_hz"] / 2
-    assert spectrum[inside].sum() > (0.5 if name == "ism-ook" else 0.9) * spectrum.sum()
+    # At 512 Bd, the lines of POCSAG's long preamble can fall just outside Carson's band.
+    assert spectrum[inside].sum() > {"ism-ook": 0.5, "pocsag": 0.85}.get(name, 0.9) * spectrum.sum()
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "vor"])

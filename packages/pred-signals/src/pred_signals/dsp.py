@@ -19,8 +19,8 @@ def unit_power(samples: np.ndarray) -> np.ndarray:
     peak = float(np.abs(samples).max())
     if peak == 0:
         return samples.astype(np.complex64)
-    scaled = (samples / peak).astype(np.complex64)
-    return scaled / float(np.sqrt(power(scaled).mean()))
+    scaled = (samples / peak).astype(np.complex64, copy=False)
+    return scaled * (1 / float(np.sqrt(power(scaled).mean())))
 
 
 def phasor(cycles: np.ndarray) -> np.ndarray:

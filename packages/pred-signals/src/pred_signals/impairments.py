@@ -43,7 +43,7 @@ def phase_noise(rng: np.random.Generator, samples: np.ndarray, linewidth: float)
 
 def compress(samples: np.ndarray, backoff_db: float) -> np.ndarray:
     """Rapp's amplifier, saturating `backoff_db` above unit power. The energy is kept."""
-    return same_energy(samples / (1 + (power(samples) / from_db(backoff_db)) ** 2) ** 0.25, samples)
+    return same_energy(samples * (1 + (power(samples) / from_db(backoff_db)) ** 2) ** -0.25, samples)
 
 
 def imbalance(samples: np.ndarray, gain_db: float, skew_degrees: float) -> np.ndarray:

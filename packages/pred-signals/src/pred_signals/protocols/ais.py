@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..hooks import Truth
-from .bits import Crc, field, payload_bytes, to_bits, to_bytes
+from .bits import Crc, field, to_bits, to_bytes
 from .choices import pick
 from .keying import frequency_keyed, fsk_truth, window
+from .payloads import payload_bytes
 from .traffic import Frame, protocol
 
 _RATE_HZ, _DEVIATION_HZ, _BT = 9600, 2400, 0.4

@@ -6,8 +6,6 @@ from typing import Literal
 
 import numpy as np
 
-from ..errors import PredError
-
 Order = Literal["big", "little"]  # "little" sends the least significant bit first
 
 
@@ -30,17 +28,6 @@ def numbers(bits: np.ndarray, width: int, order: Order = "big") -> np.ndarray:
     """The inverse of `field`: the value of each `width` bits."""
     places = np.arange(width) if order == "little" else np.arange(width - 1, -1, -1)
     return bits.reshape(-1, width) @ (1 << places)
-
-
-def payload_bytes(payload: bytes | str, least: int, most: int) -> bytes:
-    """A user's payload, given as bytes or in hex, of `least` to `most` bytes."""
-    try:
-        data = bytes.fromhex(payload) if isinstance(payload, str) else bytes(memoryview(payload))
-    except (TypeError, ValueError):
-        raise PredError(f"payload must be bytes, or pairs of hex digits such as '0a1b', not {payload!r:.40}") from None
-    if not least <= len(data) <= most:
-        raise PredError(f"payload must hold {least} to {most} bytes, not {len(data)}")
-    return data
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,11 @@ import numpy as np
 
 from ..dsp import log_uniform
 from ..hooks import Truth
-from .bits import Crc, field, payload_bytes, to_bits
+from .bits import Crc, field, to_bits
 from .bluetooth import whitening
 from .bursts import FskRadio, fill
 from .choices import choose, pick
+from .payloads import payload_bytes
 from .traffic import Frame, check_rate, protocol
 
 _CRC = Crc(24, 0x00065B)

@@ -12,9 +12,10 @@ import numpy as np
 
 from ..dsp import phasor, root_raised_cosine
 from ..hooks import Truth
-from .bits import Crc, field, numbers, payload_bytes, to_bits
+from .bits import Crc, field, numbers, to_bits
 from .bursts import FskRadio, Pulse, fill
 from .choices import choose
+from .payloads import payload_bytes
 from .traffic import Frame, protocol
 
 

@@ -1,4 +1,4 @@
-"""Parameters that a standard limits to a list."""
+"""Parameters that a standard limits to a list or a range."""
 
 from collections.abc import Sequence
 from numbers import Integral
@@ -14,6 +14,12 @@ T = TypeVar("T")
 def pick(rng: np.random.Generator, options: Sequence[T]) -> T:
     """One of the options. One that is listed twice is twice as likely."""
     return options[int(rng.integers(len(options)))]
+
+
+def within(name: str, value: float, least: float, most: float) -> float:
+    if not least <= value <= most:
+        raise PredError(f"{name} must be between {least:.10g} and {most:.10g}, not {value}")
+    return value
 
 
 def choose(

@@ -11,10 +11,10 @@ from ..dsp import log_uniform
 from ..hooks import Truth
 from ..waveforms.payloads import manchester
 from .bits import Crc, field, lfsr, numbers, to_bits, to_bytes
-from .choices import choose, pick
+from .choices import choose, pick, within
 from .keying import frequency_keyed, fsk_truth, window
 from .payloads import readings
-from .traffic import Frame, check_rate, protocol, within
+from .traffic import Frame, check_rate, protocol
 
 _CRC8, _CRC16 = Crc(8, 0x31), Crc(16, 0x8005, 0xFFFF)
 _MBUS_CRC, _ZWAVE_CRC = Crc(16, 0x3D65, 0, 0xFFFF), Crc(16, 0x1021, 0x1D0F)

@@ -10,10 +10,10 @@ from ..dsp import log_uniform, phasor, runs
 from ..hooks import Truth
 from ..waveforms.payloads import manchester
 from .bits import Crc, field, numbers, to_bits, to_bytes
-from .choices import choose, pick
+from .choices import choose, pick, within
 from .keying import pulsed, window
 from .payloads import readings
-from .traffic import Frame, check_rate, protocol, within
+from .traffic import Frame, check_rate, protocol
 
 _CRC8 = Crc(8, 0x31)
 _FCS = Crc(16, 0x1021, 0xFFFF, 0xFFFF)

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
 
-from ..dsp import phasor, power
+from ..dsp import power
 from ..hooks import Truth
-from ..waveforms.modulators import key_pulses
+from ..waveforms.modulators import key_pulses, shift_frequency_at
 from .traffic import Frame, lay_out
 
 
@@ -48,13 +47,9 @@ def frequency_keyed(
 
     def render(time_s: np.ndarray) -> np.ndarray:
         first = max(0, int(time_s[0] * rate_hz) - 3)
-        steps, points = levels[first : int(time_s[-1] * rate_hz) + 4].astype(float), 1
-        if bt is not None:
-            points = min(64, max(16, len(time_s) // len(steps)))
-            sigma = np.sqrt(np.log(2)) / (2 * np.pi * bt) * points
-            steps = ndimage.gaussian_filter1d(np.repeat(steps, points), sigma, mode="nearest")
-        cycles = np.concatenate([[0], np.cumsum(steps)]) * (deviation_hz / rate_hz / points)
-        carrier = phasor(np.interp((time_s * rate_hz - first) * points, np.arange(len(cycles)), cycles))
+        near = levels[first : int(time_s[-1] * rate_hz) + 4]
+        fine = min(64, max(16, len(time_s) // len(near)))
+        carrier = shift_frequency_at(near, time_s * rate_hz - first, 2 * deviation_hz / rate_hz, bt, fine)
         return carrier * np.clip(np.minimum(time_s, duration_s - time_s) / ramp_s, 0.03, 1).astype(np.float32)
 
     return Frame(duration_s, gap_s, payload, render, details)

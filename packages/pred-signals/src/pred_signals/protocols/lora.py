@@ -8,10 +8,10 @@ from ..dsp import log_uniform
 from ..hooks import Truth
 from ..waveforms.spread import chirps
 from .bits import Crc, field, lfsr, numbers, to_bits
-from .choices import choose, pick
+from .choices import choose, pick, within
 from .keying import window
 from .payloads import readings
-from .traffic import Frame, check_rate, protocol, within
+from .traffic import Frame, check_rate, protocol
 
 _CRC = Crc(16, 0x1021)
 # Each whitening byte is the state of x^8 + x^6 + x^5 + x^4 + 1, which moves by one bit a byte.

@@ -8,11 +8,11 @@ from scipy import fft
 from ..dsp import phasor, unit_power
 from ..errors import PredError
 from ..hooks import Truth
-from .bits import payload_bytes
 from .bursts import Pulse
-from .choices import choose, pick
+from .choices import choose, pick, within
 from .lte_cell import BLOCKS, REFERENCE_SYMBOLS, Cell
-from .traffic import check_rate, protocol, within
+from .payloads import payload_bytes
+from .traffic import check_rate, protocol
 
 _SPACING_HZ, _FRAME_S = 15e3, 0.01
 _CHANNELS_MHZ = (1.4, 3, 5, 10, 15, 20)

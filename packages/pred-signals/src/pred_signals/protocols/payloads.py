@@ -5,7 +5,17 @@ import string
 import numpy as np
 
 from ..errors import PredError
-from .bits import payload_bytes
+
+
+def payload_bytes(payload: bytes | str, least: int, most: int) -> bytes:
+    """A user's payload, given as bytes or in hex, of `least` to `most` bytes."""
+    try:
+        data = bytes.fromhex(payload) if isinstance(payload, str) else bytes(memoryview(payload))
+    except (TypeError, ValueError):
+        raise PredError(f"payload must be bytes, or pairs of hex digits such as '0a1b', not {payload!r:.40}") from None
+    if not least <= len(data) <= most:
+        raise PredError(f"payload must hold {least} to {most} bytes, not {len(data)}")
+    return data
 
 
 def payload_text(payload: str, alphabet: str, described: str, least: int, most: int) -> str:

@@ -18,12 +18,6 @@ def check_rate(what: str, sample_rate: float, least_hz: float) -> None:
         raise PredError(f"{what} needs a sample rate of at least {math.ceil(least_hz)} S/s, not {sample_rate:.10g}")
 
 
-def within(name: str, value: float, least: float, most: float) -> float:
-    if not least <= value <= most:
-        raise PredError(f"{name} must be between {least:.10g} and {most:.10g}, not {value}")
-    return value
-
-
 @dataclass
 class Protocol:
     """A waveform that knows its rates. At `min_rate_hz` or more, whatever it draws fits the sampled band."""
@@ -62,38 +56,25 @@ class Frame:
     render: Callable[[np.ndarray], np.ndarray]  # the times of consecutive samples, from the frame's start, to samples
     details: Truth = field(default_factory=dict)  # further truth about this frame
     pulses_s: np.ndarray | None = None  # for a frame with silences inside: times at which the carrier is on
-    on_grid: bool = False  # whether it must start on a sample
-
-    @classmethod
-    def sampled(cls, samples: np.ndarray, sample_rate: float, gap_s: float, payload: str, **details: Any) -> "Frame":
-        """A frame that is already made, at the window's rate."""
-
-        def render(time_s: np.ndarray) -> np.ndarray:
-            return samples[round(time_s[0] * sample_rate) :][: len(time_s)]
-
-        return cls(len(samples) / sample_rate, gap_s, payload, render, details, on_grid=True)
 
 
 def lay_out(
-    rng: np.random.Generator, sample_rate: float, n_samples: int, frames: Iterable[Frame], *, coherent: bool = False
+    rng: np.random.Generator, sample_rate: float, n_samples: int, frames: Iterable[Frame]
 ) -> tuple[np.ndarray, list[Truth]]:
     """Fill a window from an endless stream of frames: its samples, and the truth's `frames`.
 
     The first frame is whole if it fits, and otherwise covers most of the window; the last may be cut. Each frame
-    has a carrier phase of its own unless they are `coherent`. A frame's `start_s` and `duration_s` are those of its
-    part inside the window.
+    has a carrier phase of its own. A frame's `start_s` and `duration_s` are those of its part inside the window.
     """
     samples, records = np.zeros(n_samples, np.complex64), list[Truth]()
     start = None  # in samples
     for frame in frames:
         if start is None:
             start = _first_start(rng, frame, sample_rate, n_samples)
-        if frame.on_grid:
-            start = round(start)
         end = round(start + frame.duration_s * sample_rate, 6)
         first, stop = max(0, math.ceil(start)), min(n_samples, math.ceil(end))
         if first < stop:
-            turn = 1 if coherent else phasor(rng.random(1))
+            turn = phasor(rng.random(1))
             samples[first:stop] += frame.render((np.arange(first, stop) - start) / sample_rate) * turn
             records.append(
                 {

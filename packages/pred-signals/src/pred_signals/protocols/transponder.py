@@ -8,10 +8,10 @@ from ..dsp import log_uniform, runs
 from ..errors import PredError
 from ..hooks import Truth
 from ..waveforms.payloads import manchester
-from .bits import Crc, field, payload_bytes, to_bits
+from .bits import Crc, field, to_bits
 from .choices import choose, pick
 from .keying import pulsed, window
-from .payloads import payload_text, random_text
+from .payloads import payload_bytes, payload_text, random_text
 from .traffic import Frame, protocol
 
 _CHIP_S = 0.5e-6

@@ -4,8 +4,9 @@ import numpy as np
 
 from ..dsp import phasor
 from ..hooks import Truth
+from .choices import within
 from .morse import identity
-from .traffic import protocol, within
+from .traffic import protocol
 
 _TURNS_HZ, _SUBCARRIER_HZ, _DEVIATION_HZ, _IDENTITY_HZ = 30, 9960, 480, 1020
 

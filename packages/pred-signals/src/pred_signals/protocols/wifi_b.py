@@ -9,9 +9,10 @@ import numpy as np
 from ..dsp import root_raised_cosine
 from ..errors import PredError
 from ..hooks import Truth
-from .bits import Crc, field, numbers, payload_bytes, to_bits
+from .bits import Crc, field, numbers, to_bits
 from .bursts import Pulse, fill
 from .choices import choose
+from .payloads import payload_bytes
 from .traffic import Frame, protocol
 from .wifi_mac import MAX_FRAME_BYTES, Message, Timing, messages
 

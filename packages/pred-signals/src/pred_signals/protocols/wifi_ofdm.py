@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..hooks import Truth
-from .bits import payload_bytes
 from .bursts import Pulse, fill
 from .choices import choose
+from .payloads import payload_bytes
 from .traffic import Frame, protocol
 from .wifi_mac import MAX_FRAME_BYTES, Timing, messages
 from .wifi_ppdu import HIGH_THROUGHPUT, LEGACY, RATE_HZ, Mode, Ppdu

@@ -7,8 +7,9 @@ import numpy as np
 
 from ..dsp import log_uniform
 from ..hooks import Truth
-from .bits import Crc, field, numbers, payload_bytes, to_bits
+from .bits import Crc, field, numbers, to_bits
 from .bursts import FskRadio, fill
+from .payloads import payload_bytes
 from .traffic import Frame, protocol
 
 _SYMBOL_S = 16e-6

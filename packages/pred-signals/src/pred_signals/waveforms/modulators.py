@@ -1,5 +1,6 @@
 """Symbols to samples, at any number of samples a symbol (`sps`), whole or not."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -9,30 +10,46 @@ from ..dsp import log_uniform, phasor
 from ..errors import PredError
 from ..hooks import Truth
 
-_FINE = 16  # points a symbol on which a smoothed frequency is integrated
-
 
 def shape_pulses(symbols: np.ndarray, sps: float, gain: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     """Linear modulation by a pulse whose spectrum is `gain(cycles a symbol)`.
 
     Symbol k is centred on sample k·sps, and the ends wrap around.
     """
+    return fft.ifft(pulse_spectrum(symbols, sps, gain), norm="forward", overwrite_x=True)
+
+
+def pulse_spectrum(symbols: np.ndarray, sps: float, gain: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """The spectrum of `shape_pulses`: that of the symbols, which repeats at their rate, times the pulse's."""
     length = max(1, round(len(symbols) * sps))
     bins = fft.ifftshift(np.arange(length) - length // 2)
     spectrum = fft.fft(symbols.astype(np.complex64), norm="forward")[bins % len(symbols)]
-    return fft.ifft((spectrum * gain((bins / len(symbols)).astype(np.float32))).astype(np.complex64), norm="forward")
+    return (spectrum * gain((bins / len(symbols)).astype(np.float32))).astype(np.complex64)
 
 
 def shift_frequency(levels: np.ndarray, sps: float, index: float, bt: float | None = None) -> np.ndarray:
     """Continuous-phase FSK: a level of 1 turns the phase by π·index in a symbol. `bt` gives Gaussian steps."""
-    steps = np.asarray(levels, float)
-    points = 1 if bt is None else _FINE
+    return shift_frequency_at(levels, np.arange(round(len(levels) * sps)) * (1 / sps), index, bt)
+
+
+def shift_frequency_at(
+    levels: np.ndarray, time: np.ndarray, index: float, bt: float | None, fine: int = 16
+) -> np.ndarray:
+    """The same at any `time`, counted in symbols. Gaussian steps are integrated on `fine` points a symbol."""
+    steps, points = np.asarray(levels, float), 1
     if bt is not None:
-        sigma = np.sqrt(np.log(2)) / (2 * np.pi * bt) * points
-        steps = ndimage.gaussian_filter1d(np.repeat(steps, points), sigma, mode="nearest")
+        steps, points = _gaussian_steps(steps, bt, fine), fine
     cycles = np.concatenate([[0], np.cumsum(steps)]) * (index / 2 / points)
-    time = np.arange(round(len(levels) * sps)) * (points / sps)
-    return phasor(np.interp(time, np.arange(len(cycles)), cycles))
+    return phasor(np.interp(time * points, np.arange(len(cycles)), cycles))
+
+
+def _gaussian_steps(levels: np.ndarray, bt: float, points: int) -> np.ndarray:
+    """Each level held for `points` points and filtered: the sum of its own and its neighbours' filtered pulses."""
+    sigma = math.sqrt(math.log(2)) / (2 * math.pi * bt)  # in symbols
+    reach = int(4 * sigma) + 1
+    lags = np.arange(-reach, reach + 1)
+    pulse = ndimage.gaussian_filter1d(np.repeat(lags == 0, points).astype(float), sigma * points, mode="constant")
+    return (levels.take(np.arange(len(levels))[:, None] - lags, mode="clip") @ pulse.reshape(-1, points)).ravel()
 
 
 def key_pulses(starts: np.ndarray, widths: np.ndarray | float, n_samples: int, rise: float = 1.0) -> np.ndarray:
