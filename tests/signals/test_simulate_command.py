@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 import sigmf
+import soundfile
 from click.testing import CliRunner
 
 from pred_signals import PredError, simulate
@@ -52,6 +53,21 @@ def test_sigmf_holds_the_truth_and_validates(run, kind):
         assert note["pred:kind"] == burst["kind"]
 
 
+def test_a_wav_stays_within_full_scale(run):
+    run("OFDM --out x.wav")
+    (pairs, rate), exact = soundfile.read("x.wav"), simulate("OFDM").samples.view("f4")
+    assert rate == 1e6
+    assert pairs.ravel() == pytest.approx(0.9 * exact / np.abs(exact).max(), abs=1e-6)
+
+
+@pytest.mark.parametrize("hardware", ["", "--device 1 --freq 100M"])
+def test_the_default_length_grows_to_hold_a_long_payload(run, hardware):
+    line = f"pocsag --out x.cu8 --json {hardware} -p symbol_rate_hz=512 -p payload={'x' * 300}"
+    first = json.loads(run(line).stdout)["signals"][0]
+    assert first["complete"]
+    assert first["duration_s"] > 300 * 7 * 32 / 20 / 512
+
+
 def test_a_device(run):
     run("QPSK --out x.cf32 --device 3 --day 0 --channel 1 --receiver 2")
     expected = capture("QPSK", device=3, channel=1, receiver=2).signal.samples
@@ -75,7 +91,9 @@ def test_a_long_waveform_is_streamed_and_says_that_it_repeats(run, monkeypatch):
     ("line", "message"),
     [
         ("QPSK --out x.bin", "names no format"),
-        ("QPSK --out x_250ksps.cu8", "says 250000 S/s"),
+        ("QPSK --out x_250ksps.cu8", "says 250 kS/s"),
+        ("QPSK --out g001_433.92M_1000k.cu8 --freq 868M", "says 433.92 MHz"),
+        ("missing.toml --out x.cu8", "no such file"),
         ("QPSK --out x.cu8 -p rolloff", "NAME=VALUE"),
         ("QPSK --out x.cu8 -p rolloff=wide", "rolloff must be a finite number"),
         ("QPSK --out x.cu8 -p symbol_rate_hz=5ms", "symbol_rate_hz: the unit"),

@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import ndimage
 from scipy import signal as sps
 
 from pred_signals import PredError, simulate
 from pred_signals.protocols import PROTOCOLS
 from pred_signals.simulation import default_length, default_rate, kinds, simulate_with_truth
+from pred_signals.waveforms.modulators import shift_frequency
 
 KEYED = {"OOK", "PPM", "dme", "mode-ac", "mode-s", "ism-ook"}  # on means above half of the peak amplitude
 seeds = st.integers(0, 2**32)
@@ -119,11 +121,21 @@ def test_symbol_rate_is_a_line_in_the_spectrum_of_the_steps(kind, seed, rate):
 @few
 @given(seeds, st.floats(0.03, 0.08), st.floats(0.3, 3))
 def test_fsk_rate_and_deviation(kind, seed, rate, index):
-    samples, truth = clean(kind, 1 << 14, seed=seed, symbol_rate_hz=rate * 1e6, index=index, bt=1.0)
+    shape = {"bt": 1.0} if kind == "GFSK" else {}
+    samples, truth = clean(kind, 1 << 14, seed=seed, symbol_rate_hz=rate * 1e6, index=index, **shape)
     tones = frequency(samples)
     assert np.abs(tones).max() * 1e6 == pytest.approx(truth["deviation_hz"], rel=0.01)
     steps = np.abs(tones[4:] - tones[:-4])
     assert strongest_line(steps, above=0.8 * rate) * 1e6 == pytest.approx(truth["symbol_rate_hz"], abs=62)
+
+
+@given(seeds, st.floats(0.05, 4), st.integers(1, 40))
+def test_gaussian_steps_match_a_plain_filter(seed, bt, count):
+    levels = 2 * np.random.default_rng(seed).integers(4, size=count) - 3
+    sigma = 16 * np.sqrt(np.log(2)) / (2 * np.pi * bt)
+    steps = ndimage.gaussian_filter1d(np.repeat(levels, 16).astype(float), sigma, mode="nearest")
+    expected = np.exp(1j * np.pi * 0.7 / 16 * (np.cumsum(steps) - steps))
+    np.testing.assert_allclose(shift_frequency(levels, 16, 0.7, bt), expected, atol=1e-5)
 
 
 @few
@@ -217,6 +229,11 @@ def test_any_length_works_and_a_seed_repeats(kind):
     assert not np.array_equal(first, simulate(kind, n_samples, impaired=True, seed=1).samples)
 
 
+def test_a_sweep_asks_for_an_lfm_pulse():
+    truths = [simulate_with_truth("radar", seed=seed, sweep_hz=1e5)[1] for seed in range(5)]
+    assert {(truth["code"], truth["bandwidth_hz"]) for truth in truths} == {("lfm", 1e5)}
+
+
 def test_a_jammer_needs_no_prefix():
     assert np.array_equal(simulate("sweep").samples, simulate("jammer:sweep").samples)
 
@@ -237,6 +254,11 @@ def test_a_jammer_needs_no_prefix():
         ("QPSK", {"seed": -1}, "0 or more"),
         ("QPSK", {"offset_hz": 6e5}, "within"),
         ("QPSK", {"pulse": "square"}, "one of rrc"),
+        ("QPSK", {"pulse": "rectangular", "rolloff": 0.2}, "no rolloff"),
+        ("CPFSK", {"bt": 0.5}, "no parameter 'bt'"),
+        ("radar", {"code": "plain", "sweep_hz": 1e5}, "for the code lfm"),
+        ("radar", {"code": "barker", "pulse_width_s": 3e-6}, "needs 5 samples"),
+        ("radar", {"code": "plain", "doppler_hz": 4e5, "offset_hz": 4e5}, "within"),
         ("GFSK", {"index": -1}, "above 0"),
         ("GFSK", {"index": 50, "symbol_rate_hz": 1e5}, "does not fit"),
         ("OFDM", {"bandwidth_hz": 2e6}, "between 10 and 1e.06"),

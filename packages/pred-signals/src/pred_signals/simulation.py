@@ -62,15 +62,15 @@ def simulate_with_truth(
     """What `simulate` gives, and its labels."""
     rng = generator(seed)
     sample_rate = default_rate(kind) if sample_rate is None else typed("sample_rate", sample_rate, float)
-    n_samples = default_length(kind, sample_rate) if n_samples is None else n_samples
     check_snr(snr_db)
     samples, truth = generate(kind, rng, sample_rate, n_samples, params)
-    check_offset(kind, offset_hz, truth["bandwidth_hz"], sample_rate)
+    centre_hz = truth["offset_hz"] + typed("offset_hz", offset_hz, float)
+    check_offset(kind, centre_hz, truth["bandwidth_hz"], sample_rate)
     if impaired:
         samples = random_channel(rng, samples, truth["bandwidth_hz"] / sample_rate)
     if offset_hz:
         samples = shift(samples, offset_hz / sample_rate)
-    truth |= {"snr_db": snr_db, "offset_hz": truth["offset_hz"] + offset_hz}
+    truth |= {"snr_db": snr_db, "offset_hz": centre_hz}
     if not impaired:
         return Signal(add_noise(rng, samples, snr_db), sample_rate), truth
     # Swapping I and Q would move a signal from its stated offset.
@@ -78,9 +78,11 @@ def simulate_with_truth(
 
 
 def generate(
-    kind: str, rng: np.random.Generator, sample_rate: float, n_samples: int, params: Mapping[str, Any]
+    kind: str, rng: np.random.Generator, sample_rate: float, n_samples: int | None, params: Mapping[str, Any]
 ) -> tuple[np.ndarray, Truth]:
     """The clean waveform, after checking all that a user may have typed."""
+    if n_samples is None:
+        return _with_whole_frame(kind, rng, sample_rate, params)
     name, waveform = find(kind)
     n_samples = typed("n_samples", n_samples, int)
     if n_samples > MAX_SAMPLES:
@@ -93,6 +95,18 @@ def generate(
     if (deviation_hz := truth.get("deviation_hz", 0)) > sample_rate / 2:
         raise PredError(f"a deviation of {deviation_hz:g} Hz does not fit in a sample rate of {sample_rate:g}")
     return samples, {"waveform": name, "offset_hz": truth.get("doppler_hz", 0.0), **truth}
+
+
+def _with_whole_frame(
+    kind: str, rng: np.random.Generator, sample_rate: float, params: Mapping[str, Any]
+) -> tuple[np.ndarray, Truth]:
+    """At the default length, doubled for as long as a long payload or a slow rate makes the frame longer."""
+    n_samples, state = default_length(kind, sample_rate), rng.bit_generator.state
+    while True:
+        samples, truth = generate(kind, rng, sample_rate, n_samples, params)
+        if any(frame.get("complete", True) for frame in truth.get("frames") or [{}]) or n_samples == MAX_SAMPLES:
+            return samples, truth
+        n_samples, rng.bit_generator.state = min(2 * n_samples, MAX_SAMPLES), state
 
 
 def _check_ranges(params: Mapping[str, Any], sample_rate: float) -> None:
@@ -136,7 +150,7 @@ def default_rate(kind: str) -> float:
 
 
 def default_length(kind: str, sample_rate: float) -> int:
-    """A protocol's usual stretch, which holds a whole frame; else 4,096 samples."""
+    """A protocol's usual stretch, which holds a usual frame; else 4,096 samples."""
     duration_s = getattr(find(kind)[1], "default_duration_s", None)
     return math.ceil(duration_s * sample_rate) if duration_s else 4096
 
@@ -155,7 +169,7 @@ def check_snr(snr_db: float) -> None:
 def check_offset(kind: str, offset_hz: float, bandwidth_hz: float, sample_rate: float) -> None:
     """Refuse an offset that would fold more than the outer tenth of the band over the recording's edge."""
     room = max(0, sample_rate / 2 - 0.4 * min(bandwidth_hz, sample_rate))
-    if abs(typed("offset_hz", offset_hz, float)) > room:
+    if abs(offset_hz) > room:
         raise PredError(
             f"{kind} is {bandwidth_hz:g} Hz wide, so at {sample_rate:g} S/s its offset must be within ±{room:g} Hz,"
             f" not {offset_hz:g}; raise the sample rate"

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import click
 
 from ..errors import PredError
-from ..files.names import scale_in_name
 from ..files.quantities import spell
 from .options import HERTZ, POSITIVE_HERTZ, POSITIVE_SECONDS, json_option
 
@@ -55,7 +54,6 @@ def simulate(kind: str, out: Path, format: str | None, as_json: bool, **options:
     output_format(out, format)
     given = {name: value for name, value in options.items() if value is not False and value not in (None, ())}
     signal, truth = _simulated(kind, given)
-    _check_name(out, signal)
     bursts = list(map(finite, truth())) if as_json else []
     write(signal, truth, out, format)
     if as_json:
@@ -88,17 +86,17 @@ def _waveform(kind: str, params: tuple[str, ...] = (), duration_s: float | None 
     from ..scenes import capture
     from ..scenes.bursts import band_gain_db, bursts
     from ..scenes.transmission import fresh_length
-    from ..simulation import default_length, default_rate, keywords, simulate_with_truth
+    from ..simulation import MAX_SAMPLES, default_rate, keywords, simulate_with_truth
 
     if "day" in given and "device" not in given:
         raise PredError("--day needs --device, whose drift it sets")
     rate = given.get("sample_rate") or default_rate(kind)
-    n_samples = round(min(duration_s * rate, 1e18)) if duration_s else default_length(kind, rate)
-    if n_samples < 1:
+    n_samples = round(min(duration_s * rate, 1e18)) if duration_s else None
+    if n_samples == 0:
         raise PredError(f"--duration is under one sample at {spell(rate, 'S/s')}")
     values = from_text(kind, keywords(kind), _pairs(params))
-    fresh = fresh_length(kind, rate, n_samples)
-    if fresh == n_samples and not given.keys() & _HARDWARE:
+    fresh = fresh_length(kind, rate, MAX_SAMPLES)
+    if (n_samples or 0) <= fresh and not given.keys() & _HARDWARE:
         center_frequency = given.pop("center_frequency", None)
         signal, truth = simulate_with_truth(kind, n_samples, **given, **values)
         signal.center_frequency = center_frequency
@@ -109,7 +107,7 @@ def _waveform(kind: str, params: tuple[str, ...] = (), duration_s: float | None 
     if not given.keys() & _HARDWARE:
         given.setdefault("center_frequency", None)
     scene = capture(kind, n_samples, params=values, **given)
-    if fresh < n_samples:
+    if fresh < scene.n_samples:
         click.echo(f"The waveform repeats after {spell(fresh / rate, 's')}; the noise does not.", err=True)
     return scene.signal, lambda: scene.truth
 
@@ -128,11 +126,3 @@ def _only(given: dict[str, Any], allowed: set[str], what: str) -> None:
     for option in simulate.params:
         if option.name in given.keys() - allowed:
             raise PredError(f"{option.opts[0]} does not apply to {what}; leave it out")
-
-
-def _check_name(out: Path, signal: Signal) -> None:
-    """A reader takes a raw file's rate from its name, so the name must not lie."""
-    if (named := scale_in_name(out.name)[0]) not in (None, signal.sample_rate):
-        raise PredError(
-            f"the name {out.name} says {named:g} S/s, but the rate is {signal.sample_rate:g}; rename it or set --rate"
-        )

@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 def read_scene(path: str | os.PathLike[str], **overrides: Any) -> Scene:
     """The scene in a file. `overrides` replace its top-level values."""
+    if not Path(path).is_file():
+        raise PredError(f"{path}: no such file")
     if Path(path).stat().st_size > MAX_BYTES:
         raise PredError(f"{path} is over {MAX_BYTES >> 20} MB, too large for a scene's description")
     try:

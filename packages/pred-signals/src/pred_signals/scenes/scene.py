@@ -104,7 +104,7 @@ class Scene:
         if emitter.channel is not None:
             samples = _part(Channel, emitter.channel).carry(samples, rate)
         carrier_hz = emitter.offset_hz + ppm * 1e-6 * ((self.center_frequency or 0) + emitter.offset_hz)
-        check_offset(emitter.kind, carrier_hz, truth["bandwidth_hz"], rate)
+        check_offset(emitter.kind, truth["offset_hz"] + carrier_hz, truth["bandwidth_hz"], rate)
         gain_db = band_gain_db(truth["bandwidth_hz"], rate)
         inband_db = DEFAULT_SNR_DB if emitter.inband_snr_db is None else emitter.inband_snr_db
         snr_db = inband_db - gain_db if emitter.snr_db is None else min(emitter.snr_db, MAX_SNR_DB)
@@ -199,6 +199,8 @@ def capture(
     """The scene of one device, heard on one day through one channel and receiver. The rest is as in `simulate`."""
     emitter = Emitter(kind, offset_hz=offset_hz, snr_db=snr_db, device=device, channel=channel, params=params or {})
     sample_rate = default_rate(kind) if sample_rate is None else typed("sample_rate", sample_rate, float)
+    if n_samples is None and params:  # they may make the frame longer
+        n_samples = len(generate(kind, emitter_rng(seed, 0), sample_rate, None, params)[0])
     n_samples = default_length(kind, sample_rate) if n_samples is None else typed("n_samples", n_samples, int)
     return Scene(
         [emitter],

@@ -6,21 +6,22 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..files.extents import with_progress
+from ..files.progress import with_progress
 from ..files.raw import COMPONENTS
 from ..files.recording import LazySamples
 from ..files.saving import output_format, save
 from ..hooks import Truth
 from ..signal import Signal
 
-PEAK = 0.9  # of full scale, in an integer format
+PEAK = 0.9  # of full scale, in a format that has one
 
 
 def write(signal: Signal, truth: Callable[[], list[Truth]], path: str | os.PathLike[str], format: str | None) -> None:
-    """Save it, scaled to fill an integer format without clipping. Only SigMF asks for the truth, as annotations."""
+    """Save it, scaled to fill integers or WAV without clipping. Only SigMF asks for the truth, as annotations."""
     container, kind = output_format(path, format)
     annotations = [annotation(burst, signal) for burst in truth()] if container.startswith("sigmf") else []
-    save(signal if COMPONENTS[kind].kind == "f" else _filling(signal), path, format, annotations)
+    has_full_scale = COMPONENTS[kind].kind != "f" or container == "wav"  # audio tools clip floats too
+    save(_filling(signal) if has_full_scale else signal, path, format, annotations)
 
 
 def _filling(signal: Signal) -> Signal:

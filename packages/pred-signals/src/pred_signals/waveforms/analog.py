@@ -65,7 +65,8 @@ def wbfm(
         subcarrier = shift(_audio(rng, n_samples, top).real, min(0.45, top * log_uniform(rng, 2, 20))).real
         audio = (audio + level * subcarrier) / (1 + level)
     samples = phasor(np.cumsum(audio, dtype=float) * top * ratio)
-    return samples, communication("WBFM", width * sample_rate, deviation_hz=top * ratio * sample_rate)
+    deviation_hz = float(np.abs(audio).max()) * top * ratio * sample_rate
+    return samples, communication("WBFM", width * sample_rate, deviation_hz=deviation_hz)
 
 
 def cw(rng: np.random.Generator, sample_rate: float, n_samples: int) -> tuple[np.ndarray, Truth]:

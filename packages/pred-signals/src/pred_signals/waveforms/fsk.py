@@ -37,7 +37,19 @@ def binary_fsk(
     return cut(rng, samples, n_samples), truth
 
 
-cpfsk, gfsk = partial(binary_fsk, "CPFSK"), partial(binary_fsk, "GFSK")
+gfsk = partial(binary_fsk, "GFSK")
+
+
+def cpfsk(
+    rng: np.random.Generator,
+    sample_rate: float,
+    n_samples: int,
+    *,
+    symbol_rate_hz: float | None = None,
+    index: float | None = None,
+) -> tuple[np.ndarray, Truth]:
+    """Sharp steps have no `bt`."""
+    return binary_fsk("CPFSK", rng, sample_rate, n_samples, symbol_rate_hz=symbol_rate_hz, index=index)
 
 
 def fsk4(

@@ -3,12 +3,13 @@
 from functools import partial
 
 import numpy as np
+from scipy import fft
 
 from ..constellations import CONSTELLATIONS
 from ..dsp import phasor, root_raised_cosine, unit_power
 from ..errors import PredError
 from ..hooks import Truth
-from .modulators import communication, cut, samples_per_symbol, shape_pulses
+from .modulators import communication, cut, pulse_spectrum, samples_per_symbol, shape_pulses
 
 # Each pulse's spectrum, from the frequency in cycles a symbol and the roll-off.
 PULSES = {
@@ -24,6 +25,8 @@ def draw_pulse(rng: np.random.Generator, pulse: str | None, rolloff: float | Non
         pulse = "rrc" if rolloff is not None else str(rng.choice(list(PULSES), p=[0.7, 0.08, 0.22]))
     if pulse not in PULSES:
         raise PredError(f"pulse must be one of {', '.join(PULSES)}, not {pulse!r}")
+    if pulse == "rectangular" and rolloff is not None:
+        raise PredError("a rectangular pulse has no rolloff; leave one of them out")
     if rolloff is None:
         rolloff = 1.0 if pulse == "rectangular" else rng.uniform(0.1, 0.55 if rng.random() < 0.9 else 1.0)
     if not 0 <= rolloff <= 1:
@@ -49,8 +52,8 @@ def linear(
     symbols = points[rng.integers(len(points), size=int(n_samples / sps) + 3)]
     gain = partial(PULSES[pulse], rolloff=rolloff)
     if staggered:
-        late = shape_pulses(symbols.imag, sps, lambda frequency: gain(frequency) * phasor(-frequency / 2))
-        samples = shape_pulses(symbols.real, sps, gain) + 1j * late
+        late = pulse_spectrum(1j * symbols.imag, sps, lambda frequency: gain(frequency) * phasor(-frequency / 2))
+        samples = fft.ifft(pulse_spectrum(symbols.real, sps, gain) + late, norm="forward", overwrite_x=True)
     else:
         samples = shape_pulses(symbols, sps, gain)
     rate = sample_rate / sps

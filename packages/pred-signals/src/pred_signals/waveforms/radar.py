@@ -11,6 +11,7 @@ BARKER = {
     for code in ("+++-+", "+++--+-", "+++---+--+-", "+++++--++-+-+")
 }
 CODES = ("plain", "lfm", "barker", "polyphase", "frank")
+_CHIPS = {"barker": tuple(BARKER), "polyphase": (8, 16, 32, 64), "frank": (9, 16, 25, 36, 64)}
 TIMINGS = ("fixed", "jittered", "staggered")
 
 
@@ -22,7 +23,7 @@ def _pulse(rng: np.random.Generator, code: str, width: int, sweep: float | None)
     if code == "lfm":
         sweep = sweep or min(log_uniform(rng, 8, 100) / width, 0.6)
         return phasor(rng.choice([-1, 1]) * sweep * (time - width / 2) ** 2 / (2 * width)), sweep
-    lengths = {"barker": tuple(BARKER), "polyphase": (8, 16, 32, 64), "frank": (9, 16, 25, 36, 64)}[code]
+    lengths = _CHIPS[code]
     length = int(rng.choice([length for length in lengths if length <= max(lengths[0], width / 2)]))
     chip, order = np.arange(length), round(length**0.5)
     if code == "barker":
@@ -58,7 +59,10 @@ def radar(
     doppler_hz: float = 0.0,
 ) -> tuple[np.ndarray, Truth]:
     """A coherent train of whole pulses, as many as fit unless `count` is given. Edges fall on samples."""
-    code = code or str(rng.choice(CODES))
+    if sweep_hz is not None and code not in (None, "lfm"):
+        raise PredError(f"sweep_hz is for the code lfm, not {code}; leave one of them out")
+    chips = _CHIPS[code][0] if code in _CHIPS else 1
+    code = code or ("lfm" if sweep_hz else str(rng.choice(CODES)))
     if code not in CODES or timing not in TIMINGS:
         raise PredError(f"a radar's code is one of {', '.join(CODES)}, and its timing one of {', '.join(TIMINGS)}")
     if period_s is not None:
@@ -67,11 +71,13 @@ def radar(
         period = pulse_width_s * sample_rate / rng.uniform(0.1, 0.5)
     else:
         period = max(2, n_samples / (count + 1 if count else log_uniform(rng, 3, 12)))
-    drawn_width = max(1, period * log_uniform(rng, 0.05, 0.5))
+    drawn_width = max(chips, period * log_uniform(rng, 0.05, 0.5))
     width = round(drawn_width if pulse_width_s is None else pulse_width_s * sample_rate)
     delay = rng.uniform(0, max(0, min(period, n_samples - width) / 2)) if delay_s is None else delay_s * sample_rate
     if not 1 <= width <= period or delay < 0 or (count is not None and count < 1):
         raise PredError("a radar needs a pulse of one sample to one period, a delay of 0 or more, and a count from 1")
+    if width < chips:
+        raise PredError(f"a {code} pulse needs {chips} samples, not {width}; raise pulse_width_s or the sample rate")
     wanted = count or int(n_samples / period * 1.5) + 1
     intervals = period * _intervals(rng, timing, wanted - 1, min(0.2, (1 - width / period) / 2))
     starts = np.rint(delay + np.concatenate([[0], np.cumsum(intervals)])).astype(int)
