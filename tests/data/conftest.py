@@ -8,8 +8,9 @@ from functools import cache
 import h5py
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
-from pred_signals import Signal, save, simulate, simulate_with_truth
+from pred_signals import Signal, cli, save, simulate, simulate_with_truth
 
 CLASSES = ("BPSK", "QPSK", "QAM16", "GFSK", "WBFM")
 SERIALS = ("3123D52", "3123D64", "3123D7B", "3123EFE", "3124E4A")
@@ -152,3 +153,15 @@ WRITERS = {
 def small_set(tmp_path_factory):
     """`small_set(importer)` is a file or folder that it reads with no options. Copy it before changing it."""
     return cache(lambda kind: WRITERS[kind](tmp_path_factory.mktemp(kind), np.random.default_rng(0)))
+
+
+@pytest.fixture(scope="session")
+def run():
+    """`run(*arguments)` is the command's output. It runs in this process, which is quick, and raises its errors."""
+
+    def invoke(*arguments):
+        result = CliRunner().invoke(cli.pred, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    return invoke

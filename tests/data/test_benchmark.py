@@ -23,7 +23,7 @@ SMALL = (
 
 def build(folder, sections=SMALL, workers=1):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(benchmark, "EXTRA_ITEMS", 3)
+        patch.setattr(benchmark, "EXTRA_ITEMS", 4)
         return build_benchmark(folder, sections, workers)
 
 
@@ -67,6 +67,16 @@ def test_snr_and_classes_are_even(folder):
     truths = [example.truth for example in Corpus.load(folder).examples("mr", "test")]
     assert Counter(truth["snr_db"] // 10 for truth in truths) == {-2: 6, -1: 6, 0: 6, 1: 6}
     assert sorted(Counter(truth["modulation"] for truth in truths).values()) == [2] * 9 + [3] * 2
+
+
+def test_no_letter_and_no_habit_of_declining_pays(folder):
+    corpus = Corpus.load(folder)
+    letters = Counter(example.questions[0].answer for example in corpus.examples("mr", "test"))
+    assert letters == {f"<answer>{letter}</answer>": 6 for letter in "ABCD"}
+    for task in ("mr", "spe"):
+        asked = [example.questions[0] for example in corpus.examples(task, "unable")]
+        kinds = Counter((bool(each.choices), "Unable" in each.answer or ">E<" in each.answer) for each in asked)
+        assert list(kinds.values()) == [2] * 4
 
 
 def test_no_corpus_has_its_signals(folder):

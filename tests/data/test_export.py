@@ -6,14 +6,13 @@ import time
 import numpy as np
 import psutil
 import pytest
-from click.testing import CliRunner
 from PIL import Image
 
 from pred_data import Corpus
 from pred_data.corpus import get_task
 from pred_data.exporting import export
 from pred_data.exporting.export import LAYOUTS, Export
-from pred_signals import PredError, cli, focus, render
+from pred_signals import PredError, focus, render
 
 CORPUS = Corpus({"mr": {"train": 9, "test": 3}, "spe": {"train": 5, "test": 0}})
 SIZE = 48
@@ -87,7 +86,7 @@ def test_a_killed_export_leaves_no_worker_and_resumes(tmp_path, pred, monkeypatc
     arguments = ["data", "export", tmp_path / "corpus", "--out", out, "--size", "16", "--workers", "2"]
     command = [sys.executable, "-c", "from pred_signals.cli import main; main()", *arguments]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        while process.poll() is None and not any(out.glob("images/test/.draft-*/draft/*.png")):
+        while process.poll() is None and not any(out.glob("images/test/.draft-*/*/*.png")):
             time.sleep(0.002)
         workers = psutil.Process(process.pid).children()
         process.kill()
@@ -110,10 +109,9 @@ def test_other_folders_and_other_exports_are_left_alone(tmp_path):
     ("options", "cause"),
     [(["--shard", "2/2"], "from 0 to N-1"), (["--split", "dev"], "no split 'dev'"), (["--size", "48"], "needs about")],
 )
-def test_bad_options_and_a_full_disk_are_refused_before_anything_is_written(tmp_path, monkeypatch, options, cause):
+def test_bad_options_and_a_full_disk_are_refused_before_anything_is_written(tmp_path, monkeypatch, run, options, cause):
     CORPUS.save(tmp_path)
     monkeypatch.setattr(Export, "free_space", lambda self: 1000)
-    arguments = ["data", "export", str(tmp_path), "--out", str(tmp_path / "out"), *options]
     with pytest.raises(PredError, match=cause):
-        CliRunner().invoke(cli.pred, arguments, catch_exceptions=False)
+        run("data", "export", tmp_path, "--out", tmp_path / "out", *options)
     assert not (tmp_path / "out").exists()

@@ -30,6 +30,7 @@ def test_only_other_spellings_of_our_classes_change():
     names = ["16-qam", "psk8", "am_dsb", "GMSK", "gmsk", "π/2-BPSK", "16PSK", "AM-DSB-SC"]
     assert list(map(Classes("mr"), names)) == ["QAM16", "8PSK", "AM-DSB", "GMSK", "GMSK", *names[5:]]
     assert (Classes("pr")("Mode S"), Classes("ei")("bpsk")) == ("mode-s", "bpsk")
+    assert Classes("ei")("Gera\N{COMBINING DIAERESIS}t") == "Gerät"  # as macOS stores a folder's name
     with pytest.raises(PredError, match="cannot name a class"):
         Classes("ei")("</device>")
 
@@ -46,8 +47,9 @@ def test_subfolders_name_classes_and_a_file_is_one_recording(small_set):
 
 
 def test_the_rate_option_is_for_files_that_state_none(tmp_path):
-    for seed, name in enumerate(["BPSK/a.cf32", "BPSK/b_3Msps.cf32", "QPSK/c.sigmf-meta"]):
+    for seed, name in enumerate(["BPSK/a.cf32", "BPSK/b.cf32", "QPSK/c.sigmf-meta"]):
         record(tmp_path / name, seed)
+    (tmp_path / "BPSK/b.cf32").rename(tmp_path / "BPSK/b_3Msps.cf32")
     assert [each.signal.sample_rate for each in folder(tmp_path, sample_rate=2e6)] == [2e6, 3e6, 1e6]
 
 
@@ -109,7 +111,9 @@ def test_an_index_reads_alike_however_it_is_saved(tmp_path, name, encoding, cont
         ("file,label\n,BPSK", "line 2 names no file"),
         ("file,kind\na.cf32,BPSK", "no column of classes"),
         ("a.cf32,BPSK", "no header"),
-        ("file,modulation,device\na.cf32,BPSK,x", "mr and ei"),
+        ("file,modulation,device\na.cf32,BPSK,x", "modulation and device; say with --task"),
+        ("file,label,device\na.cf32,BPSK,HackRF", "label and device; say with --task"),
+        ("file,pulse_width_s,period_s,count,delay_s\na.cf32,5,20,3,0", "line 2: the train ends at 45 s"),
         ("file,pulse_width_s\na.cf32,1us", "line 2 lacks"),
     ],
 )
@@ -117,7 +121,21 @@ def test_a_bad_index_is_refused_with_its_line(tmp_path, content, cause):
     record(tmp_path / "a.cf32", 0)
     (tmp_path / "index.csv").write_text(content)
     with pytest.raises(PredError, match=rf"index\.csv: .*{cause}"):
-        list(folder(tmp_path, sample_rate=1e6))
+        list(folder(tmp_path / "index.csv", sample_rate=1e6))
+
+
+def test_a_stretch_may_be_headed_like_the_options_and_unknown_columns_are_named(tmp_path, caplog):
+    samples = record(tmp_path / "a.cf32", 0)
+    (tmp_path / "index.csv").write_text("file,label,Sample rate (Hz),start,duration,End\na.cf32,QPSK,1e6,100us,500us,1")
+    (each,) = folder(tmp_path)
+    np.testing.assert_array_equal(each.signal.samples, samples[100:600])
+    assert "unknown columns (end): 1" in caplog.text
+
+
+def test_the_folder_may_be_the_current_one(tmp_path, monkeypatch):
+    record(tmp_path / "QPSK/a_1Msps.cf32", 0)
+    monkeypatch.chdir(tmp_path)
+    assert [each.recording for each in folder(".")] == ["QPSK/a_1Msps.cf32"]
 
 
 def test_an_index_gives_pulse_trains_whole_from_their_start(tmp_path):

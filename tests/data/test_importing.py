@@ -6,20 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pred_data import Corpus, Labelled, import_signals, with_imports
+from pred_data.audit import audit
 from pred_data.corpus import PRESETS, get_task, seeded
 from pred_data.hooks import importers
-from pred_signals import PredError, Signal, cli, save, simulate
-
-
-def run(*arguments):
-    result = CliRunner().invoke(cli.pred, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
+from pred_signals import PredError, Signal, save, simulate
 
 
 def labelled(rows):
@@ -106,22 +100,12 @@ def test_what_is_left_out_or_untested_is_said(tmp_path, caplog):
     assert "test split of mr has no signal of rare" in caplog.text
 
 
-def test_a_set_stands_in_for_the_simulator_or_mixes_evenly_with_it(tmp_path):
+def test_a_set_stands_in_for_the_simulator_or_mixes_evenly_with_it(tmp_path, run):
     own, other, tiny = imported(tmp_path / "own"), imported(tmp_path / "other", ("x", "y"), 5), PRESETS["tiny"]
     replaced = with_imports(tiny, instead=[own])
     assert (replaced.sizes, replaced.task("mr").labels) == (tiny.sizes | own.sizes, own.task("mr").labels)
-    run(
-        "data",
-        "build",
-        "--preset",
-        "tiny",
-        "--mix",
-        tmp_path / "own",
-        "--mix",
-        tmp_path / "other",
-        "--out",
-        tmp_path / "mix",
-    )
+    mixing = ("--mix", tmp_path / "own", "--mix", tmp_path / "other")
+    run("data", "build", "--preset", "tiny", *mixing, "--out", tmp_path / "mix")
     mixed = Corpus.load(tmp_path / "mix")
     assert set(mixed.task("mr").labels) == {*get_task("mr").labels, "32PSK", "Gerät", "x", "y"}
     signals = [[e.signal.samples.tobytes() for e in each.examples("mr", "train")] for each in (mixed, tiny, own, other)]
@@ -145,14 +129,50 @@ def test_a_set_stands_in_for_the_simulator_or_mixes_evenly_with_it(tmp_path):
 def test_an_imported_pulse_train_has_one_right_option_and_right_references(width_s, delay_s, count, seed):
     task, signal = get_task("spe"), Signal(np.ones(512), 3.2e6)
     truth = {"pulse_width_s": width_s, "period_s": 2.5e-5, "count": count, "delay_s": delay_s}
-    questions = task.example_of(seeded(seed), "test", signal, truth).questions
-    assert all(task.score(task.read(each.answer, each.choices, signal.span)[1], truth) for each in questions)
-    choices = task.known_choices(questions[-1].choices)
-    assert sorted(task.score(task.value_of(choice), truth) for choice in choices) == [0, 0, 0, 1]
+    example = task.for_set((), [truth] * 9).example_of(seeded(seed), "test", signal, truth)  # a set of one radar
+    assert example.truth == pytest.approx(example.truth | truth | ({} if count > 1 else {"period_s": None}))
+    for question in example.questions:
+        status, value = task.read(question.answer, question.choices, signal.span)
+        assert task.score(value, example.truth) or (status, count) == ("unable", 1)
+    choices = task.known_choices(example.questions[-1].choices)
+    assert sorted(task.score(task.value_of(choice), example.truth) for choice in choices) == [0, 0, 0, 1]
+
+
+def test_narrow_ranges_do_not_give_an_imported_pulse_train_away(tmp_path):
+    def trains():
+        for number in range(1500):
+            rng = seeded(number)
+            width, period, delay = rng.uniform([10e-6, 17e-6, 1e-6], [16e-6, 23e-6, 10e-6])  # RadChar's
+            truth = {"pulse_width_s": width, "period_s": period, "count": int(rng.integers(2, 7)), "delay_s": delay}
+            yield Labelled(Signal(rng.normal(size=512), 3.2e6), "spe", truth, str(number))
+
+    corpus, task = import_signals(trains(), tmp_path, "own", test_share=0.8), get_task("spe")
+    assert audit(corpus, signals=1)["tasks"]["spe"]["blind"]["mcqa"] < 0.3
+    for split in ("train", "test"):
+        for example in (corpus.example("spe", split, index) for index in range(100)):
+            values = [task.value_of(choice) for choice in example.questions[-1].choices]
+            assert sum(task.score(value, example.truth) for value in values) == 1
+            assert all(10e-6 <= value.get("pulse_width_s", 13e-6) <= 16e-6 for value in values)
+
+
+def test_a_tuned_signal_keeps_its_place_in_the_band(tmp_path):
+    signal = Signal(simulate("QPSK", 256).samples, 1e5, 433e6, start_s=2.0, offset_hz=3e5)
+    corpus = import_signals([Labelled(signal, "ei", {"device": "a"}, "one")], tmp_path, "own")
+    stored = corpus.example("ei", "train", 0).signal
+    assert (stored.center_frequency, stored.offset_hz, stored.start_s) == (433e6, 3e5, 0)
+
+
+def test_what_a_killed_import_left_is_cleared_and_a_mount_point_is_refused_at_once(tmp_path, monkeypatch):
+    (tmp_path / ".draft-set/set/mr").mkdir(parents=True)
+    imported(tmp_path / "set")
+    assert [path.name for path in tmp_path.iterdir()] == ["set"]
+    monkeypatch.setattr(Path, "is_mount", lambda self: True)
+    with pytest.raises(PredError, match="mount point"):
+        imported(tmp_path / "volume")
 
 
 @pytest.mark.parametrize("kind", list(importers))
-def test_each_importers_small_file_goes_through_train_and_eval(kind, small_set, tmp_path):
+def test_each_importers_small_file_goes_through_train_and_eval(kind, small_set, tmp_path, run):
     data, model = tmp_path / "data", tmp_path / "model"
     run("data", "import", kind, small_set(kind), "--out", data)
     stats = json.loads(run("data", "stats", data, "--json"))
@@ -167,7 +187,7 @@ def test_each_importers_small_file_goes_through_train_and_eval(kind, small_set, 
     assert offered <= set(stats["classes"][task]) or task == "spe"
 
 
-def test_a_model_knows_the_classes_that_it_was_trained_on(tmp_path):
+def test_a_model_knows_the_classes_that_it_was_trained_on(tmp_path, run):
     imported(tmp_path / "own", ("Gerät", "Tür öffner"))
     imported(tmp_path / "other", ("x", "y"), 5)
     run("train", "--preset", "tiny", "--data", tmp_path / "own", "--workers", 0, "--out", tmp_path / "model")

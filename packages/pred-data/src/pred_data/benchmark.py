@@ -1,9 +1,10 @@
 """The benchmark: the paper's Table 1, drawn evenly over SNR and classes, and stored to outlast the simulator."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import cycle
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,10 @@ from typing import Any
 from tqdm import tqdm
 
 from pred_signals import PredError
+from pred_signals.atomic import atomic, check_free
 
 from .corpus import FORMATS, SPLITS, Corpus, get_task, of_format, seeded
-from .folders import check_free, drafted
+from .formats import chosen, letter_answer
 from .parallel import ordered_map
 from .stats import SIMULATED
 from .store import Store, StoreWriter
@@ -63,7 +65,10 @@ def build_benchmark(
         for task, splits in by_task.items()
     }
     total = sum(section.open + section.mcqa for splits in by_task.values() for section in splits.values())
-    with drafted(out) as draft, tqdm(desc="benchmark", unit=" items", total=total, mininterval=1) as progress:
+    with (
+        atomic(out, alone=True) as draft,
+        tqdm(desc="benchmark", unit=" items", total=total, mininterval=1) as progress,
+    ):
         stores = tuple(_store(draft, list(splits.values()), workers, progress) for splits in by_task.values())
         sizes = {store.task: dict.fromkeys(SPLITS, 0) | dict(store.sizes) for store in stores}
         Corpus(sizes, pairs=pairs, stores=stores, benchmark=VERSION).save(draft)
@@ -77,7 +82,7 @@ def _store(folder: Path, sections: Sequence[Section], workers: int | None, progr
         for section in sections:
             first = len(writer)
             for name in FORMATS:
-                for item in _items(section, name, workers) if getattr(section, name) else ():
+                for item in _lettered(_items(section, name, workers)) if getattr(section, name) else ():
                     writer.add(item)
                     progress.update()
             splits[section.split] = seeded("bench", task.name).permutation(range(first, len(writer)))
@@ -85,15 +90,20 @@ def _store(folder: Path, sections: Sequence[Section], workers: int | None, progr
 
 
 def _items(section: Section, name: str, workers: int | None) -> Iterator[Example]:
-    """The first draws for which there is still room, both in their stratum of SNR and in their class."""
-    count, edges = getattr(section, name), section.snr_db
-    strata = _Quota(count, len(edges) or 1)
-    classes = _Quota(count, len(get_task(section.task).offered(section.split)) if section.classes else 1)
+    """The first draws for which there is still room, both in their stratum of SNR and in their class.
+
+    The classes of the split "unable" are to answer and to decline, so that neither habit scores over a half.
+    """
+    task, count, edges = get_task(section.task), getattr(section, name), section.snr_db
+    strata, by_status = _Quota(count, len(edges) or 1), section.split == "unable"
+    classes = _Quota(count, 2 if by_status else len(task.offered(section.split)) if section.classes else 1)
     jobs = ((section.task, section.split, name, index) for index in range(10 * count + 20_000))
     with closing(ordered_map(_draw, jobs, workers)) as draws:
         for item in draws:
             stratum = (item.truth["snr_db"] - edges.start) // edges.step if edges else 0
             label = item.truth[section.classes] if section.classes else None
+            if by_status:
+                label, _ = task.read(item.questions[0].answer, item.questions[0].choices, item.signal.span)
             if edges and not 0 <= stratum < len(edges):
                 break
             if strata.has_room(stratum) and classes.has_room(label):
@@ -103,6 +113,18 @@ def _items(section: Section, name: str, workers: int | None) -> Iterator[Example
                 if strata.taken.total() == count:
                     return
     raise PredError(f"the task {section.task} does not give the benchmark's range of SNR and classes")
+
+
+def _lettered(items: Iterable[Example]) -> Iterator[Example]:
+    """The right option takes each of the four places in turn."""
+    places = cycle(range(4))
+    for item in items:
+        [question] = item.questions
+        if (right := chosen(question.choices, question.answer)) in question.choices:
+            choices = [choice for choice in question.choices if choice != right]
+            choices.insert(next(places), right)
+            question = replace(question, answer=letter_answer(choices, right), choices=tuple(choices))
+        yield replace(item, questions=[question])
 
 
 def _draw(task: str, split: str, name: str, index: int) -> Example:

@@ -130,7 +130,7 @@ class Corpus:
         if store and self.benchmark:
             return example
         if store and not example.questions:
-            example = get_task(task).with_labels(store.labels).example_of(rng, split, example.signal, example.truth)
+            example = _task_for(store).example_of(rng, split, example.signal, example.truth)
         return replace(example, questions=list(self._taken(example.questions, task, split, index)))
 
     def examples(self, task: str, split: str) -> Iterator[Example]:
@@ -180,6 +180,12 @@ class Corpus:
                     "gives other examples; build it again, or install the release that built it"
                 )
         return corpus
+
+
+@cache
+def _task_for(store: Store) -> Task:
+    truths = (store.example("train", index).truth for index in range(store.sizes["train"]))
+    return get_task(store.task).for_set(store.labels, truths)
 
 
 def _from_manifest(manifest: dict[str, Any], folder: Path) -> Corpus:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from os import PathLike
 from pathlib import Path
 
@@ -14,12 +15,12 @@ import numpy as np
 from tqdm import tqdm
 
 from pred_signals import PredError
+from pred_signals.atomic import atomic, check_free
 from pred_signals.focusing import check_visible
 
 from .classification import Classification
 from .corpus import FORMATS, SPLITS, Corpus, get_task, of_format, seeded
-from .folders import check_free, drafted
-from .formats import is_unable
+from .importers.classes import Classes
 from .importers.labelled import Labelled
 from .store import Store, StoreWriter
 from .task import Example
@@ -36,7 +37,7 @@ def import_signals(
     out = Path(out).resolve()
     check_free(out)
     left_out: Counter[str] = Counter()
-    with drafted(out) as draft, ExitStack() as stack:
+    with atomic(out, alone=True) as draft, ExitStack() as stack:
         intakes: dict[str, _Intake] = {}
         for each in tqdm(signals, desc=source, unit=" signals", delay=1, mininterval=1):
             try:
@@ -89,14 +90,16 @@ class _Intake:
     def __init__(self, task: str, writer: StoreWriter) -> None:
         self.task, self.writer = get_task(task), writer
         self.field = self.task.field if isinstance(self.task, Classification) else None
-        self.own_spelling = {label.lower(): label for label in self.task.labels}
-        self.labels: dict[str, tuple[int, str]] = {}  # each class's number and spelling, by its name in lower case
+        self.spelt = cache(Classes(task, self.task.labels).__call__)
+        self.labels: dict[str, int] = {}  # each class's number
         self.classes, self.recordings = array("q"), array("q")  # a number for each signal
 
     def add(self, each: Labelled) -> None:
         number, truth = -1, dict(each.truth)
         if self.field and truth.get(self.field) is not None:
-            number, truth[self.field] = self._class(str(truth[self.field]), each.recording)
+            truth[self.field] = self.spelt(str(truth[self.field]))
+            if (number := self.labels.setdefault(truth[self.field], len(self.labels))) == MAX_CLASSES:
+                raise PredError(f"there are over {MAX_CLASSES:,} classes; check that the labels name classes")
         if not self.classes:  # a task that cannot use the set says so at once
             self.task.example_of(seeded(0), "train", each.signal, truth)
         self.classes.append(number)
@@ -104,32 +107,21 @@ class _Intake:
         self.recordings.append(int.from_bytes(digest, signed=True))
         self.writer.add(Example(each.signal, truth, []), each.recording)
 
-    def _class(self, label: str, recording: str) -> tuple[int, str]:
-        """Names that differ only in case or spacing are one class."""
-        label = " ".join(label.split())
-        if (key := label.lower()) not in self.labels:
-            if not label or not label.isprintable() or set(label) & set("<>,") or is_unable(label):
-                raise PredError(f"{recording}: {label!r} cannot name a class; use plain words, without < > or a comma")
-            if len(self.labels) == MAX_CLASSES:
-                raise PredError(f"there are over {MAX_CLASSES:,} classes; check that the labels name classes")
-            self.labels[key] = len(self.labels), self.own_spelling.get(key, label)
-        return self.labels[key]
-
     def finish(self, tested: np.ndarray, source: str, seed: int) -> Store:
         """Each split is shuffled, so that any stretch of it is a fair sample. The test's text is fixed here."""
         name, in_test = self.task.name, np.isin(self.recordings, tested)
         order = seeded("import", name, seed).permutation(len(in_test))
         splits = {"train": order[~in_test[order]], "test": order[in_test[order]]}
-        labels = sorted(label for _, label in self.labels.values())
+        labels = sorted(self.labels)
         for split, numbers in splits.items():
             present = set(np.unique(np.asarray(self.classes)[numbers]).tolist())
-            absent = sorted(label for number, label in self.labels.values() if number not in present)
+            absent = [label for label in labels if self.labels[label] not in present]
             if absent or not len(numbers):
                 what = ", ".join(absent[:10]) + ", ..." * (len(absent) > 10) if len(numbers) else "any kind"
                 _log.warning(f"The {split} split of {name} has no signal of {what}: a recording is never divided")
         if len(labels) == 1:  # a choice needs something to choose from
             labels = list(dict.fromkeys([*labels, *self.task.labels]))
-        task = self.task.with_labels(labels)
+        task = self.task.for_set(labels, (self.writer.example(number).truth for number in order.tolist()))
         for number in tqdm(np.sort(splits["test"]).tolist(), desc="questions", delay=1, mininterval=1):
             added = self.writer.example(number)
             asked = task.example_of(seeded("import", name, seed, number), "test", added.signal, added.truth).questions

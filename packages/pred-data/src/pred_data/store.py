@@ -20,6 +20,8 @@ from .task import Example, Question
 FILES = ("samples.cf32", "signals.jsonl", "questions.jsonl")
 _ROW = 3 * len(FILES)  # an index has, for each file, the start, the size and the CRC-32 of an example's bytes
 
+_SCALE = ("sample_rate", "center_frequency", "offset_hz")  # of a signal; its time counts from its own first sample
+
 
 def json_line(value: Any) -> bytes:
     return json.dumps(value, default=lambda number: number.tolist()).encode() + b"\n"
@@ -36,7 +38,7 @@ class Store:
     task: str
     version: int  # of the task, when it wrote the text
     source: str  # where the signals are from
-    sizes: Mapping[str, int]  # signals, by split
+    sizes: Mapping[str, int] = field(hash=False)  # signals, by split
     labels: tuple[str, ...]  # its own classes; empty for a task without any
     fingerprint: str
 
@@ -90,7 +92,7 @@ class StoreWriter:
 
     def add(self, example: Example, recording: str | None = None) -> None:
         signal = example.signal
-        about = {"sample_rate": signal.sample_rate, "center_frequency": signal.center_frequency}
+        about = {name: getattr(signal, name) for name in _SCALE}
         self._rows += self._write(0, signal.samples.astype("<c8", copy=False).tobytes())
         self._rows += self._write(1, json_line(about | {"recording": recording, "truth": example.truth}))
         self._rows += array("q", [0, 0, 0])
@@ -137,7 +139,7 @@ def _read(folder: Path, row: np.ndarray) -> list[bytes]:
 def _decoded(samples: bytes, about: bytes, asked: bytes) -> Example:
     signal = json.loads(about)
     return Example(
-        Signal(np.frombuffer(samples, "<c8").copy(), signal["sample_rate"], signal["center_frequency"]),
+        Signal(np.frombuffer(samples, "<c8").copy(), **{name: signal[name] for name in _SCALE if name in signal}),
         signal["truth"],
         [Question(text, answer, tuple(choices)) for text, answer, choices in json.loads(asked or "[]")],
     )

@@ -1,7 +1,7 @@
 """A task owns its signals, its questions, the parsing of its answers and its scoring."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any, Literal, Self, TypeAlias
@@ -114,6 +114,10 @@ class Task(ABC):
         task = copy(self)
         task.labels = tuple(dict.fromkeys(labels))
         return task
+
+    def for_set(self, labels: Sequence[str], truths: Iterable[Truth]) -> Self:
+        """The task whose `example_of` serves an imported set with these classes, and these truths in random order."""
+        return self.with_labels(labels)
 
     def choice_question(self, rng: np.random.Generator, split: str, label: str | None) -> Question:
         choices = formats.draw_choices(rng, self.offered(split), label, split)

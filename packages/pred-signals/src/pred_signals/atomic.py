@@ -2,18 +2,32 @@
 
 import os
 import shutil
-import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from .errors import PredError
+
+
+def check_free(folder: Path) -> None:
+    """Refuse, before the work is done, a folder whose place a draft could not take."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise PredError(f"{folder} already holds something; choose a new or empty folder")
+    if folder.is_mount():
+        raise PredError(f"{folder} is a mount point, which cannot be replaced; choose a new folder inside it")
+
 
 @contextmanager
-def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a draft path for a file or a new folder, which takes the place of `path` when the block ends well."""
+def atomic(path: str | os.PathLike[str], *, alone: bool = False) -> Iterator[Path]:
+    """Yield a draft path for a file or a new folder, which takes the place of `path` when the block ends well.
+
+    `alone` promises that no other process is writing `path`, and clears the draft that a killed one left.
+    """
     target = Path(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".draft-", dir=target.parent))
+    scratch = target.parent / f".draft-{target.name if alone else uuid.uuid4().hex}"
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(parents=True)
     try:
         yield scratch / target.name
         (scratch / target.name).replace(target)

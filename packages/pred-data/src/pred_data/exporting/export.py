@@ -17,7 +17,6 @@ from pred_signals import PredError
 from pred_signals.atomic import atomic
 
 from ..corpus import Corpus
-from ..folders import drafted
 from ..parallel import ordered_map
 from . import llava, parquet
 from .rows import Row, make_row
@@ -76,7 +75,7 @@ class Export:
             with tempfile.TemporaryDirectory() as scratch:
                 rows = (make_row(self.corpus, task, split, index, self.size) for index in indices)
                 place = self.layout.place(split, task)
-                with drafted(scratch / place) as draft:
+                with atomic(scratch / place) as draft:
                     self.layout.write(rows, draft, place)
                 self.layout.finish(Path(scratch), {split: [place]})
                 written = sum(file.stat().st_size for file in Path(scratch).rglob("*") if file.is_file())
@@ -100,7 +99,7 @@ class Export:
             tqdm(desc="export", unit=" signals", total=total, initial=done, mininterval=1) as progress,
         ):
             for part in missing:
-                with drafted(self.out / part.place) as draft:
+                with atomic(self.out / part.place, alone=True) as draft:
                     self.layout.write(_counted(islice(rows, len(part.indices)), progress), draft, part.place)
         if not all((self.out / part.place).exists() for part in self.parts):
             return False

@@ -1,13 +1,14 @@
 """The names of classes, and the task that they belong to."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 
 from pred_signals import PredError
 from pred_signals.protocols import PROTOCOLS
 from pred_signals.waveforms import MODULATIONS
 
-from ..formats import UNABLE
+from ..formats import is_unable
 from ..hooks import tasks
 
 _CATALOGUES = {"mr": MODULATIONS, "pr": PROTOCOLS}
@@ -24,17 +25,13 @@ _OURS = {task: {_letters_and_digits(name): name for name in names} for task, nam
 class Classes:
     """One spelling for each class of a set: ours where it is one of ours (16-qam is QAM16), else the first seen."""
 
-    def __init__(self, task: str) -> None:
+    def __init__(self, task: str, known: Collection[str] = ()) -> None:
         self.task = task
-        self._spellings: dict[str, str] = {}
+        self._spellings = {name.lower(): name for name in known}
 
     def __call__(self, name: str) -> str:
-        name = " ".join(name.split())
-        if (
-            not re.fullmatch(f"[^<>,]{{1,{_LONGEST}}}", name)
-            or not name.isprintable()
-            or name.lower() == UNABLE.lower()
-        ):
+        name = " ".join(unicodedata.normalize("NFC", name).split())
+        if not re.fullmatch(f"[^<>,]{{1,{_LONGEST}}}", name) or not name.isprintable() or is_unable(name):
             raise PredError(f"{name[:_LONGEST]!r} cannot name a class; use 1 to {_LONGEST} characters, but no < > or ,")
         ours = _OURS.get(self.task, {}).get(_letters_and_digits(name))
         return ours or self._spellings.setdefault(name.lower(), name)

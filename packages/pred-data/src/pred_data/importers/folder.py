@@ -23,6 +23,8 @@ _DOCUMENT = re.compile(
 )
 _TIMING = ("pulse_width_s", "period_s", "count", "delay_s")
 _TASK_COLUMNS = {"modulation": "mr", "protocol": "pr", "device": "ei", _TIMING[0]: "spe"}
+_SETTINGS = ("file", "sample_rate", "center_frequency", "format", "start_s", "duration_s")
+_COLUMNS = (*_SETTINGS, *_TASK_COLUMNS, *_TIMING, "label", "recording", "snr_db")
 
 
 @importer("a folder of labelled recordings, or its index")
@@ -47,9 +49,11 @@ def folder(
         classes = Classes(task)
         truths = [_timing(row) if task == "spe" else _label(row, field, classes) for row in rows]
         settings = [_settings(row, root, format) for row in rows]
+    unread = sorted({column for row in rows for column in row.cells} - {*_COLUMNS, field})
+    yield LeftOut(f"unknown columns ({', '.join(unread[:10])})", len(unread))
     if path.is_dir():
-        used = {file.with_suffix("") for file in (index or root, *(setting["path"] for setting in settings))}
-        others = [file for file in _files(root) if file.with_suffix("") not in used]
+        used = {setting["path"].with_suffix("") for setting in settings}
+        others = [file for file in _files(root) if file.with_suffix("") not in used and file != index]
         yield LeftOut(
             "files that the index does not list" if index else "documents, and files in no class", len(others)
         )
@@ -63,7 +67,7 @@ def folder(
                 setting["sample_rate"] = missing_rate(setting["path"], sample_rate, setting["format"])
             signal = load(**setting)
             recording = row.cells.get("recording") or os.path.relpath(setting["path"].resolve(), root.resolve())
-            for window in [_whole(signal, setting["path"])] if task == "spe" else cut(signal):
+            for window in [_whole(signal, row, truth)] if task == "spe" else cut(signal):
                 yield window if isinstance(window, LeftOut) else Labelled(window, task, dict(truth), recording)
 
     yield from without_copies(examples(), field)
@@ -111,12 +115,12 @@ def _by_subfolder(root: Path) -> Iterator[Row]:
 
 
 def _task(rows: list[Row]) -> str:
-    named = [task for column, task in _TASK_COLUMNS.items() if any(column in row.cells for row in rows)]
-    if len(named) > 1:
-        raise PredError(f"it has labels for {' and '.join(named)}; choose one with --task")
-    if not named and not any("label" in row.cells for row in rows):
+    columns = [column for column in ("label", *_TASK_COLUMNS) if any(column in row.cells for row in rows)]
+    if len(columns) > 1:
+        raise PredError(f"it has the columns {' and '.join(columns)}; say with --task which to learn")
+    if not columns:
         raise PredError(f"it has no column of classes; head one label, {', '.join(_TASK_COLUMNS)}")
-    return named[0] if named else task_of({row.cells["label"] for row in rows if "label" in row.cells})
+    return _TASK_COLUMNS.get(columns[0]) or task_of({row.cells["label"] for row in rows if "label" in row.cells})
 
 
 def _label(row: Row, field: str, classes: Classes) -> Truth | None:
@@ -152,8 +156,14 @@ def _settings(row: Row, root: Path, format: str | None) -> dict[str, Any]:
     }
 
 
-def _whole(signal: Signal, file: Path) -> Signal:
+def _whole(signal: Signal, row: Row, truth: Truth) -> Signal:
     """A pulse train is not cut, and its delay counts from its first sample."""
     if len(signal) > LONGEST:
-        raise PredError(f"{file}: a pulse train may have {LONGEST:,} samples; give its start_s and duration_s")
+        raise PredError(f"{row.place}: a pulse train may have {LONGEST:,} samples; give its start_s and duration_s")
+    width, period, count, delay = (truth[column] for column in _TIMING)
+    if (end := delay + (count - 1) * period + width) > signal.duration_s + 1 / signal.sample_rate:
+        raise PredError(
+            f"{row.place}: the train ends at {end:g} s, and its recording lasts {signal.duration_s:g} s; "
+            "give times in seconds or with their unit, as in 5us"
+        )
     return Signal(signal.samples, signal.sample_rate, signal.center_frequency)

@@ -16,7 +16,9 @@ _LARGEST = 1 << 28  # bytes
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}(?!\d)")  # any other comma is a decimal one
 _SYNONYMS = {
     **dict.fromkeys(("filename", "file_name", "path"), "file"),
-    **{"class": "label", "rate": "sample_rate", "freq": "center_frequency", "snr": "snr_db"},
+    **dict.fromkeys(("rate", "sample_rate_hz"), "sample_rate"),
+    **dict.fromkeys(("freq", "frequency", "center_frequency_hz"), "center_frequency"),
+    **{"class": "label", "snr": "snr_db", "start": "start_s", "duration": "duration_s"},
 }
 
 

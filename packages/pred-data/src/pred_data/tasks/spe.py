@@ -1,8 +1,9 @@
 """Signal parameter estimation: a pulse train's width, period, count and delay."""
 
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from scipy import fft
@@ -16,12 +17,14 @@ from ..phrasing import THING, expand, pick, roughen
 from ..task import Example, Question, Task
 from . import airwaves
 from .mr import RADIOML
-from .trains import MAX_COUNT, QUANTITIES, Trains
+from .trains import MAX_COUNT, QUANTITIES, TOLERANCE_S, Spread, Trains
 
-TOLERANCE_S = 1e-6
+_Train: TypeAlias = Mapping[str, float]  # by quantity
+
 TAG = "pulses"
 KEYS = {"width": "pulse_width_s", "period": "period_s", "count": "count", "delay": "delay_s"}
 _ALL = "all"
+_SAMPLE = 2000  # truths that show how an imported set is spread
 # What a recording may hold, with its kind. Only the first can be measured; a dense train has too many pulses.
 _SOURCES = {"train": "radar", "dense": "radar", "communication": "communication", "noise": "noise"}
 _SHARES = {"train": (0.93, 0.025, 0.025, 0.02), "unable": (0.55, 0.15, 0.15, 0.15)}
@@ -77,6 +80,7 @@ class ParameterEstimation(Task):
         " each T in µs or in % of the recording."
     )
     extra_splits = ("unable",)
+    spread = Spread({})  # of the imported set that `example_of` serves
 
     def example(self, rng: np.random.Generator, split: str) -> Example:
         """An open question for each quantity and one for all, which comes last in the tests; then one with options."""
@@ -87,51 +91,39 @@ class ParameterEstimation(Task):
         right = options[rng.integers(len(options))]
         train = trains.draw(rng, **{subject: right})
         signal = Signal(_received(rng, trains, source, train, snr_db), trains.sample_rate)
-        measured = {
-            quantity: value
-            for quantity, value in train.items()
-            if source == "train" and (quantity != "period" or train["count"] > 1)
-        }
-        truth: Truth = {"kind": _SOURCES[source], **dict.fromkeys(KEYS.values()), "snr_db": snr_db}
-        for quantity, value in measured.items():
-            truth[KEYS[quantity]] = value if quantity == "count" else value / trains.sample_rate
-            truth[f"{quantity}_share"] = value / (MAX_COUNT if quantity == "count" else trains.length)
+        measured = _measurable(train) if source == "train" else {}
+        truth: Truth = {"kind": _SOURCES[source], **_truth(trains, measured), "snr_db": snr_db}
 
-        order = rng.permutation([*QUANTITIES, _ALL]) if split == "train" else [*rng.permutation(QUANTITIES), _ALL]
-        questions = [Question(self._phrase(rng, split, asked), _answer(trains, measured, asked)) for asked in order]
+        questions = self._open_questions(rng, split, trains, measured)
         if rng.random() < {"train": 0.1, "unable": 0.5}.get(split, 0):
             options = _options_without(rng, trains, subject, right)
         choices = tuple(_option(trains, subject, value) for value in options)
         letter = formats.letter_answer(choices, _option(trains, subject, right) if subject in measured else None)
         return Example(signal, truth, [*questions, Question(self._phrase(rng, split, subject), letter, choices)])
 
+    def for_set(self, labels: Sequence[str], truths: Iterable[Truth]) -> Self:
+        task = self.with_labels(labels)
+        some = [truth for truth in islice(truths, _SAMPLE) if None not in map(truth.get, KEYS.values())]
+        task.spread = Spread.of({quantity: [truth[key] for truth in some] for quantity, key in KEYS.items()})
+        return task
+
     def example_of(self, rng: np.random.Generator, split: str, signal: Signal, truth: Truth) -> Example:
-        """The options are spread around the truth, whose rank among them is even where smaller values exist."""
         if absent := [key for key in KEYS.values() if truth.get(key) is None]:
             raise PredError(f"a signal for the task {self.name} needs {', '.join(absent)} in its truth")
         trains = Trains(signal.sample_rate, len(signal), {})
-        measured = {
-            quantity: round(truth[key]) if quantity == "count" else truth[key] * signal.sample_rate
-            for quantity, key in KEYS.items()
-        }
-        shares = {
-            f"{quantity}_share": min(1, value / (MAX_COUNT if quantity == "count" else len(signal)))
-            for quantity, value in measured.items()
-        }
-        order = [*rng.permutation(QUANTITIES), "all"]
-        questions = [
-            Question(self._phrase(rng, split, asked), _answer(trains, measured, asked))
-            for asked in (rng.permutation(order) if split == "train" else order)
-        ]
-        subject = pick(rng, QUANTITIES)
-        steps = np.ones(4, int) if subject == "count" else trains.gap(subject) * rng.uniform(1, 1.5, 4)
-        places = np.cumsum(steps)
-        ranks = [rank for rank in range(4) if not rank or places[rank] - places[0] < measured[subject]]
-        values = measured[subject] + (places - places[rng.choice(ranks)])
-        choices = tuple(_option(trains, subject, value) for value in rng.permutation(values).tolist())
-        letter = formats.letter_answer(choices, _option(trains, subject, measured[subject]))
-        questions.append(Question(self._phrase(rng, split, subject), letter, choices))
-        return Example(signal, truth | shares, questions)
+        stated = _measurable({quantity: truth[key] for quantity, key in KEYS.items()})
+        scale = {quantity: 1 if quantity == "count" else signal.sample_rate for quantity in stated}
+        measured = {quantity: value * scale[quantity] for quantity, value in stated.items()}
+        subject, values = self.spread.options(rng, stated)
+        options = [_option(trains, subject, value * scale[subject]) for value in values]
+        choices = tuple(rng.permutation(options).tolist())
+        lettered = Question(self._phrase(rng, split, subject), formats.letter_answer(choices, options[0]), choices)
+        questions = self._open_questions(rng, split, trains, measured)
+        return Example(signal, truth | _truth(trains, measured), [*questions, lettered])
+
+    def _open_questions(self, rng: np.random.Generator, split: str, trains: Trains, measured: _Train) -> list[Question]:
+        order = rng.permutation([*QUANTITIES, _ALL]) if split == "train" else [*rng.permutation(QUANTITIES), _ALL]
+        return [Question(self._phrase(rng, split, asked), _answer(trains, measured, asked)) for asked in order]
 
     def _phrase(self, rng: np.random.Generator, split: str, asked: str) -> str:
         if split != "train":
@@ -230,20 +222,33 @@ def _received(
     return impairments.random_receiver(rng, shift(samples, offset, rng.random()), snr_db)
 
 
-def _said(trains: Trains, quantity: str, value: int | None) -> str:
+def _measurable(train: _Train) -> _Train:
+    """One pulse has no period."""
+    return {quantity: value for quantity, value in train.items() if quantity != "period" or train["count"] > 1}
+
+
+def _truth(trains: Trains, measured: _Train) -> Truth:
+    truth: Truth = dict.fromkeys(KEYS.values())
+    for quantity, value in measured.items():
+        truth[KEYS[quantity]] = value if quantity == "count" else value / trains.sample_rate
+        truth[f"{quantity}_share"] = min(1.0, value / (MAX_COUNT if quantity == "count" else trains.length))
+    return truth
+
+
+def _said(trains: Trains, quantity: str, value: float | None) -> str:
     if value is None or quantity == "count":
-        return f"{quantity} {value or 'none'}"
+        return f"{quantity} {round(value) if value else 'none'}"
     return f"{quantity} {100 * value / trains.length:.2f}%"
 
 
-def _answer(trains: Trains, measured: dict[str, int], asked: str) -> str:
+def _answer(trains: Trains, measured: _Train, asked: str) -> str:
     quantities = QUANTITIES if asked == _ALL else (asked,)
     if not measured.keys() & quantities:
         return formats.tagged(TAG, formats.UNABLE)
     return formats.tagged(TAG, ", ".join(_said(trains, quantity, measured.get(quantity)) for quantity in quantities))
 
 
-def _option(trains: Trains, quantity: str, value: int) -> str:
+def _option(trains: Trains, quantity: str, value: float) -> str:
     if quantity == "count":
         return _said(trains, quantity, value)
     return f"{quantity} {1e6 * value / trains.sample_rate:.1f} µs ({100 * value / trains.length:.2f}%)"

@@ -1,5 +1,6 @@
-"""Draws of a pulse train's width, period, count and delay, and of options for one of them. Times are in samples."""
+"""Draws of a pulse train's width, period, count and delay, and of options for one of them."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from pred_signals.dsp import log_uniform
 QUANTITIES = ("width", "period", "count", "delay")
 MAX_DUTY = 0.7
 MAX_COUNT = 16
+TOLERANCE_S = 1e-6
 LEAST_GAP_S = 3e-6
 _FACTORS = (1 / 3, 1 / 2, 2 / 3, 3 / 2, 2, 3)
 _BATCH = 128
@@ -16,7 +18,7 @@ _BATCH = 128
 
 @dataclass(frozen=True)
 class Trains:
-    """The trains that fit whole in `length` samples, with each quantity between its two limits."""
+    """The trains that fit whole in `length` samples, with each quantity between two limits. Times are in samples."""
 
     sample_rate: float
     length: int
@@ -73,3 +75,41 @@ class Trains:
         if quantity in self.logarithmic:
             return np.rint(low * (high / low) ** rng.random(size)).astype(int)
         return rng.integers(low, high + 1, size)
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The least value, the quartiles and the greatest of each quantity in an imported set. Times are in seconds."""
+
+    quartiles: Mapping[str, np.ndarray]
+
+    @classmethod
+    def of(cls, values: Mapping[str, Sequence[float]]) -> "Spread":
+        rng = np.random.default_rng(0)
+        return cls({name: np.quantile(_smeared(rng, name, some), np.arange(5) / 4) for name, some in values.items()})
+
+    def options(self, rng: np.random.Generator, train: Mapping[str, float]) -> tuple[str, list[float]]:
+        """A quantity, its true value, and the values at the same place in the set's three other quarters.
+
+        Each of the four would give the same four, so none stands out. Only where the set varies too little in every
+        quantity are the quarters laid around the truth instead.
+        """
+        for quantity in rng.permutation(list(train)).tolist():
+            if quantity in self.quartiles:
+                values = _quartered(rng, quantity, train[quantity], self.quartiles[quantity])
+                if np.diff(sorted(values)).min() > (0 if quantity == "count" else 1.1 * TOLERANCE_S):  # once rounded
+                    return quantity, values
+        least, gap = (0.5, 1.0) if quantity == "count" else (0.0, LEAST_GAP_S)
+        edges = max(least, train[quantity] - gap * (rng.integers(4) + 0.5)) + gap * np.arange(5)
+        return quantity, _quartered(rng, quantity, train[quantity], edges)
+
+
+def _smeared(rng: np.random.Generator, quantity: str, values: float | Sequence[float]) -> np.ndarray:
+    """A count stands for all the numbers that round to it."""
+    return np.add(values, rng.uniform(-0.5, 0.5, np.shape(values)) if quantity == "count" else 0)
+
+
+def _quartered(rng: np.random.Generator, quantity: str, right: float, edges: np.ndarray) -> list[float]:
+    place = np.interp(_smeared(rng, quantity, right), edges, range(5))
+    others = np.interp((place + np.arange(1, 4)) % 4, range(5), edges)
+    return [right, *(np.rint(others) if quantity == "count" else others).tolist()]
