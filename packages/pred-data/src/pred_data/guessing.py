@@ -79,7 +79,7 @@ def guess_open(task: Task, fitted: Sequence[Item], scored: Sequence[Item]) -> di
     """The score of the best constant answer for each rate and length, by the fields that the question asks for."""
     known, results = _by_fields(task, fitted), {}
     for fields, some in sorted(_by_fields(task, scored).items()):
-        pools = defaultdict(list)
+        pools: dict[Hashable, list[tuple[Item, Any]]] = defaultdict(list)
         for item, value in known.get(fields, ()):
             pools[None].append((item, value))
             pools[item.sample_rate, item.length].append((item, value))
