@@ -7,7 +7,7 @@ import pytest
 from pred_data import Classification, Corpus, Question, corpus, formats
 from pred_data.audit import audit, content_marks
 from pred_data.corpus import seeded
-from pred_signals import Signal
+from pred_signals import PredError, Signal
 from pred_signals.dsp import white_noise
 
 
@@ -126,12 +126,16 @@ def test_silence_and_clipping_are_not_overlap():
     assert not set(content_marks(first)) & set(content_marks(second))
 
 
-def test_the_command_audits_a_corpus(pred, refusal, tmp_path):
+def test_the_command_audits_a_corpus(run, tmp_path):
     Corpus({name: {"train": 30, "test": 10} for name in ("spe", "pr")}).save(tmp_path)
-    found = json.loads(pred("data", "audit", tmp_path, "--task", "spe", "--draws", 200, "--json").stdout)
+    found = json.loads(run("data", "audit", tmp_path, "--task", "spe", "--draws", 200, "--json"))
     assert (list(found["tasks"]), found["faults"]) == (["spe"], [])
     assert found["tasks"]["spe"]["blind"]["open"]["period_s"] < 0.15
-    assert "train: read 30 of 30 signals, 0 shared" in pred("data", "audit", tmp_path, "--draws", 20).stdout
-    assert "--task must be one of spe, pr" in refusal("data", "audit", tmp_path, "--task", "mr")
-    assert "--draws" in refusal("data", "audit", "--draws", 0)
-    assert "corpus.json" in refusal("data", "audit", tmp_path / "missing")
+    assert "train: read 30 of 30 signals, 0 shared" in run("data", "audit", tmp_path, "--draws", 20)
+    for arguments, cause in [
+        ((tmp_path, "--task", "mr"), "--task must be one of spe, pr"),
+        (("--draws", 0), "--draws"),
+        ((tmp_path / "missing",), "corpus.json"),
+    ]:
+        with pytest.raises(PredError, match=cause):
+            run("data", "audit", *arguments)

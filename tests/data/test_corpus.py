@@ -11,9 +11,9 @@ from pred_data.corpus import PRESETS
 from pred_signals import PredError
 
 
-def test_build_and_stats(tmp_path, pred, refusal):
-    pred("data", "build", "--preset", "tiny", "--task", "mr", "--seed", 3, "--out", tmp_path)
-    assert json.loads(pred("data", "stats", tmp_path, "--json").stdout)["signals"] == {"mr": {"train": 32, "test": 8}}
+def test_build_and_stats(tmp_path, run, refusal):
+    run("data", "build", "--preset", "tiny", "--task", "mr", "--seed", 3, "--out", tmp_path)
+    assert json.loads(run("data", "stats", tmp_path, "--json"))["signals"] == {"mr": {"train": 32, "test": 8}}
     assert Corpus.load(tmp_path).seed == 3
     assert "already" in refusal("data", "build", "--preset", "tiny", "--out", tmp_path)
 
@@ -36,9 +36,9 @@ def test_a_mismatch_is_reported(tmp_path, change, cause):
         Corpus.load(tmp_path)
 
 
-def test_the_paper_preset_has_the_papers_counts_and_figures(tmp_path, pred):
-    pred("data", "build", "--preset", "paper", "--out", tmp_path)
-    counts = json.loads(pred("data", "stats", tmp_path, "--json", "--figures", tmp_path).stdout)["counts"]
+def test_the_paper_preset_has_the_papers_counts_and_figures(tmp_path, run):
+    run("data", "build", "--preset", "paper", "--out", tmp_path)
+    counts = json.loads(run("data", "stats", tmp_path, "--json", "--figures", tmp_path))["counts"]
     total = sum(map(Counter, counts.values()), Counter())
     assert (total.total(), round(100 * total["mcqa"] / total.total(), 1)) == (1_332_759, 9.7)
     stated = {"spe": (239, 30), "mr": (176, 22), "pr": (234, 29), "ei": (143, 18)}  # section 3.2, in thousands

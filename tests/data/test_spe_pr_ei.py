@@ -1,4 +1,3 @@
-import json
 from collections import Counter
 from functools import cache
 
@@ -27,14 +26,6 @@ def some(name, split):
 
 def declines(name, example, question):
     return get_task(name).read(question.answer, question.choices, example.signal.span)[0] == "unable"
-
-
-@given(st.sampled_from(NAMES), st.sampled_from(["train", "test", "unable"]), st.integers(0, 10**9))
-def test_an_example_is_a_pure_function(name, split, index):
-    first, again = (get_task(name).example(seeded(index), split) for _ in range(2))
-    assert (first.truth, first.questions) == (again.truth, again.questions)
-    assert np.array_equal(first.signal.samples, again.signal.samples)
-    assert json.loads(json.dumps(first.truth)) == first.truth
 
 
 @pytest.mark.parametrize("split", ["train", "test", "unable"])

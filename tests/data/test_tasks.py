@@ -3,7 +3,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pred_data import Corpus, formats
@@ -13,19 +13,21 @@ from pred_signals import PredError, Span
 
 CORPUS = PRESETS["tiny"]
 SPAN = Span(1.0, 2.0, 0.0, 1e6)
-examples = given(st.sampled_from(list(CORPUS.sizes)), st.sampled_from(["train", "test"]), st.integers(0, 10**9))
 
 
-@examples
-def test_an_example_is_a_pure_function(task, split, index):
-    first, other, again = (CORPUS.example(task, split, each) for each in (index, index + 1, index))
+@pytest.mark.parametrize("task", ["ssd", "spe", "mr", "pr", "ei"])
+@settings(max_examples=12)
+@given(st.integers(0, 10**9), st.data())
+def test_an_example_is_a_pure_function(task, index, data):
+    split = data.draw(st.sampled_from(["train", "test", *get_task(task).extra_splits]))
+    first, other, again = (CORPUS.with_tasks([task]).example(task, split, each) for each in (index, index + 1, index))
     assert (first.truth, first.questions) == (again.truth, again.questions)
     assert np.array_equal(first.signal.samples, again.signal.samples)
     assert not np.array_equal(first.signal.samples, other.signal.samples)
     assert json.loads(json.dumps(first.truth)) == first.truth
 
 
-@examples
+@given(st.sampled_from(list(CORPUS.sizes)), st.sampled_from(["train", "test"]), st.integers(0, 10**9))
 def test_reference_answers_are_right(name, split, index):
     task, example = get_task(name), CORPUS.example(name, split, index)
     for question in example.questions:
@@ -35,6 +37,34 @@ def test_reference_answers_are_right(name, split, index):
         else:
             assert status == "unable"
             assert not any(task.score(task.value_of(choice), example.truth) for choice in question.choices)
+
+
+def test_segments_keep_to_the_benchmarks_ranges():
+    drawn = [CORPUS.example("ssd", "test", index) for index in range(200)]
+    assert {(len(each.signal), each.signal.sample_rate) for each in drawn} == {(4096, 20e6)}
+    assert {each.truth["snr_db"] // 2 for each in drawn} == set(range(-5, 10))
+    assert list(Counter(each.truth["kind"] for each in drawn).values()) == pytest.approx([50] * 4, abs=20)
+    shares = [each.truth["duration_s"] * 20e6 / 4096 for each in drawn if each.truth["kind"] != "noise"]
+    assert 0.1 <= min(shares) < 0.15 and 0.85 < max(shares) <= 0.9 + 1 / 4096
+
+
+@pytest.mark.parametrize(("split", "length"), [("test", 1024), ("short", 128)])
+def test_modulations_keep_to_the_benchmarks_ranges(split, length):
+    drawn = [CORPUS.example("mr", split, index) for index in range(200)]
+    radioml = {"BPSK", "QPSK", "8PSK", "PAM4", "QAM16", "QAM64", "GFSK", "CPFSK", "WBFM", "AM-DSB", "AM-SSB"}
+    assert {(len(each.signal), each.signal.sample_rate) for each in drawn} == {(length, 1e6)}
+    assert {each.truth["snr_db"] for each in drawn} == set(range(-20, 20, 2))
+    assert {each.truth["modulation"] for each in drawn} == radioml
+    assert {choice for each in drawn for choice in each.questions[-1].choices} == radioml
+
+
+@pytest.mark.parametrize("name", CORPUS.sizes)
+def test_training_never_sees_the_tests_phrasings(name):
+    task, rng = get_task(name), seeded(0)
+    trained, tested = ({task.phrase(rng, split) for _ in range(1000)} for split in ("train", "test"))
+    assert len(trained) > 500
+    assert len(tested) > 3
+    assert trained & tested <= {task.question}
 
 
 def test_splits_and_seeds_share_no_signal():
