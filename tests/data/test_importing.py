@@ -194,12 +194,13 @@ def test_a_model_knows_the_classes_that_it_was_trained_on(tmp_path, run):
     save(simulate("QPSK", 1024), file := tmp_path / "x.sigmf-meta")
     ask = ("ask", file, "--task", "mr", "--model", tmp_path / "model", "--json")
     assert json.loads(run(*ask, "--choices", "gerät,TÜR ÖFFNER"))[0]["task"] == "mr"
-    with pytest.raises(PredError, match="knows Gerät, Tür öffner"):
-        run(*ask, "--choices", "BPSK,QPSK")
 
     from pred_model import load
 
-    tokenizer = load(tmp_path / "model").processor.tokenizer
+    model = load(tmp_path / "model")
+    with pytest.raises(PredError, match="knows Gerät, Tür öffner"):
+        model.ask(simulate("QPSK", 1024), task="mr", choices=["BPSK", "QPSK"])
+    tokenizer = model.processor.tokenizer
     assert tokenizer.decode(tokenizer.encode("<mode>Tür öffner</mode>")) == "<mode>Tür öffner</mode>"
     results = run(
         "eval", "--model", tmp_path / "model", "--data", tmp_path / "other", "--out", tmp_path / "out", "--json"
