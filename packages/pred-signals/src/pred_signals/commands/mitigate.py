@@ -37,20 +37,21 @@ def mitigate(
     reading: dict[str, Any],
 ) -> None:
     """Filter the interference out of a recording."""
-    from ..files.loading import load
-    from ..files.saving import output_format, save
-    from ..filters import mitigating
+    from ..files.loading import open_recording
+    from ..filters import mitigating, output
 
-    try:
-        output_format(out)
-    except PredError as error:
-        raise PredError(f"--out {out}: {error}") from error
     if action is not None:
         mitigating.receive_filter(action)
-    signal = load(file, **reading)
+    opened = open_recording(file, **reading)
+    signal = opened.signal
+    try:
+        format = output.choose_format(out, file, opened)
+    except PredError as error:
+        raise PredError(f"--out {out}: {error}") from error
     _check_targets(file, out, plot)
     result = mitigating.mitigate(signal, action, [_band(text, signal) for text in keep], progress=True)
-    save(result.signal, out)
+    copied = not (result.actions or reading["swap_iq"]) and output.copy(file, opened, out, format)
+    clipped = 0 if copied else output.write(result.signal, file, opened, out, format)
     if plot:
         from ..filters.plot import plot_change
 
@@ -62,9 +63,11 @@ def mitigate(
         "actions": result.actions,
         "interference": list(map(asdict, result.interference)),
         "left_alone": list(map(asdict, result.left_alone)),
+        "clipped_samples": clipped,
         "summary": result.summary,
     }
-    click.echo(json.dumps(report) if as_json else f"{result.summary}\nWrote {out}")
+    warning = f", with {clipped:,} samples clipped at full scale; cf32 would hold them" if clipped else ""
+    click.echo(json.dumps(report) if as_json else f"{result.summary}\nWrote {out}{warning}")
 
 
 def _band(text: str, signal: "Signal") -> tuple[float, float]:

@@ -53,7 +53,8 @@ def mitigate(
     removed = [source for source in seen if source.verdict == "interference"]
     left = [source for source in seen if source.verdict != "interference"]
     if not removed:
-        return Mitigated(signal, [], [], left, "Nothing was changed." if left else _NO_HELP)
+        why = "Nothing was changed: no filter can help outside the bands to keep." if bands else _NO_HELP
+        return Mitigated(signal, [], [], left, "Nothing was changed." if left else why)
 
     def cut(index: int) -> np.ndarray | None:
         if not (steps := [finding for finding in found[index] if finding.verdict == "interference"]):
