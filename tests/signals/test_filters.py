@@ -18,7 +18,7 @@ from pred_signals.filters.frames import analyse, synthesise
 from pred_signals.filters.mitigating import mitigate
 from pred_signals.filters.notch import notch
 from pred_signals.hooks import waveforms
-from pred_signals.impairments import add_noise, random_channel, random_receiver, roll_off
+from pred_signals.impairments import add_noise, band_limit, random_channel, random_receiver, roll_off
 from pred_signals.waveforms import MODULATIONS
 
 FILTERS = notch, excise_frequency, excise_time_frequency, blank_pulses
@@ -246,6 +246,21 @@ def test_interferers_come_off_real_captures(clean_captures, interferer):
         wanted = unit_power(signal.read(0, 120_000))
         samples = wanted + 10 * interferer(np.random.default_rng(0), len(wanted))
         assert gain_db(mitigate(Signal(samples, signal.sample_rate)), samples, wanted) > 28, name
+
+
+def speech(rng, n):
+    """An upper sideband up to 0.03 cycles a sample, mostly in a formant, whose loudness swells and fades."""
+    voice = band_limit(white_noise(rng, n), 0.003, 0.03) + 3 * band_limit(white_noise(rng, n), 0.012, 0.016)
+    return unit_power(voice * np.exp(wander(rng, n, 40)))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_carrier_of_a_sideband_stays_and_a_tone_beside_it_goes(seed):
+    rng = np.random.default_rng(seed)
+    voice = add_noise(rng, shift(speech(rng, N), 0.05), 25)
+    carrier, other = (10 * phasor(np.arange(N) * frequency) for frequency in (0.05, -0.05))
+    assert not mitigate(Signal(voice + carrier, 1e6)).actions
+    assert mitigate(Signal(voice + other, 1e6)).actions == ["notch"]
 
 
 def test_a_spur_beneath_wanted_chirps_is_no_second_signal():

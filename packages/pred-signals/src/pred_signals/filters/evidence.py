@@ -168,6 +168,14 @@ def burst_power(powers: np.ndarray, bandwidth: float, shortest: int = 64) -> flo
     return float(np.mean(held * (held > loud / 3))) if silence >= max(96, 12 / bandwidth) else 0.0
 
 
+def swells(samples: np.ndarray) -> bool:
+    """Whether the level passes through all values, as that of speech does. Packets are either on or off."""
+    levels = block_means(power(samples), 32)
+    levels /= level_of_energy(levels)
+    between, loud = np.count_nonzero((levels > 1 / 8) & (levels < 1 / 2)), np.count_nonzero(levels > 1 / 2)
+    return bool(between > 0.8 * loud and np.quantile(levels[levels > 1 / 3], 0.98) > 2.7)
+
+
 def level_while_on(samples: np.ndarray) -> float:
     return level_of_energy(block_means(power(samples), min(32, len(samples))))
 

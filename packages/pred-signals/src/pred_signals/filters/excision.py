@@ -61,6 +61,8 @@ def find_ridge(cells: np.ndarray, threshold_db: float = 12.0) -> np.ndarray:
         front = ridge
         for _ in range(_SKIRT):
             front = np.roll(front, step, 1) & downhill
+            if not front.any():
+                break
             ridge = ridge | front
     return ridge
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 
 from ..dsp import power, runs
-from .evidence import Beneath, Context, burst_power, entangled, holds_carrier, level_while_on, look_beneath
+from .evidence import Beneath, Context, burst_power, entangled, holds_carrier, level_while_on, look_beneath, swells
 from .findings import Finding, Layer, Verdict, in_bands
 from .levels import block_means, join
 from .notch import find_tones, track_tone
@@ -14,6 +14,7 @@ from .notch import find_tones, track_tone
 _WEAK = 0.2  # of the rest's power while it is on
 _WEAK_SPIKE = 5  # the same at 0 Hz, where most receivers put a spike of their own
 _BRIEFEST = 2048  # samples for which a tone must be on
+_BLUR = 4  # bins by which a measured band may pass its true edge
 _LAG = 256  # samples over which a tone's frequency is taken
 
 
@@ -65,8 +66,8 @@ def _adds_power(samples: np.ndarray, rest: np.ndarray) -> bool:
     return bool(0.2 < (added @ bursts) / (bursts @ bursts) < 3)
 
 
-def _is_sideband(beneath: Beneath, frequency: float) -> bool:
-    """Whether what lies beneath looks like the single sideband of a carrier: noise-like, and hard by it on one side."""
+def _is_sideband(rest: np.ndarray, beneath: Beneath, frequency: float, may_hiss: bool) -> bool:
+    """Whether the rest is the single sideband of a carrier: hard by it on one side, and like speech or like noise."""
     if beneath.steady or not beneath.band.any():
         return False
     distance = (fft.fftfreq(len(beneath.band)) - frequency + 0.5) % 1 - 0.5
@@ -74,7 +75,11 @@ def _is_sideband(beneath: Beneath, frequency: float) -> bool:
     shares = np.cumsum(beneath.spectrum[order]) / beneath.spectrum.sum()
     edges = distance[order][np.searchsorted(shares, [0.02, 0.25, 0.75, 0.98])]
     near, inner, outer, far = np.sort(np.abs(edges))
-    return bool(edges[0] * edges[-1] >= 0 and near < 0.35 * far and inner < 0.75 * outer)
+    one_sided = edges[0] * edges[-1] >= 0
+    if may_hiss and one_sided and near < 0.35 * far and inner < 0.75 * outer:
+        return True
+    reach = 0.6 if beneath.power > 0.5 * power(beneath.samples).mean() else 0.35  # if its band is sure, further
+    return bool((one_sided or near <= _BLUR / len(beneath.band)) and near < reach * far and swells(rest))
 
 
 def _strongest_lines(samples: np.ndarray, found: list[tuple[float, float]]) -> tuple[list[_Line], float]:
@@ -126,7 +131,7 @@ def suspect_tones(samples: np.ndarray, context: Context) -> Layer:
         return [], samples
     carried = not beneath.steady and power(rest).mean() > least and holds_carrier(rest)
     dwarfs_bursts = bursts and strength > 25 * level_while_on(rest)
-    if not (carried or dwarfs_bursts) and _is_sideband(beneath, lines[0].finding.frequency):
+    if _is_sideband(rest, beneath, lines[0].finding.frequency, may_hiss=not (carried or dwarfs_bursts)):
         return [], samples
 
     spike = len(lines) == 1 and abs(lines[0].finding.frequency) < 1e-4
