@@ -69,6 +69,13 @@ def test_an_example_is_a_function_of_its_generator(examples):
     assert (again.truth, again.questions) == (examples[7].truth, examples[7].questions)
 
 
+def test_a_change_to_the_examples_raises_the_version(examples):
+    """If this fails, raise the task's version, and then put the new pair here."""
+    shapes = [np.abs(each.signal.samples[:100]).mean() / np.abs(each.signal.samples).mean() for each in examples]
+    words = sum(len(question.text + question.answer) for each in examples for question in each.questions)
+    assert (TASK.version, float(np.sum(shapes, dtype=float)) + words) == (1, pytest.approx(707227.95, abs=0.02))
+
+
 def test_examples_cover_every_jammer_action_and_wanted_signal(examples):
     truths = [example.truth for example in examples]
     assert json.loads(json.dumps(truths)) == truths
@@ -81,14 +88,14 @@ def test_every_reference_parses_to_its_truth_and_is_allowed(examples):
     for example in examples:
         truth = example.truth
         value = {key: truth[key] for key in ("interference", "action", "params")}
-        assert TASK.read(example.questions[0].answer, (), SPAN) == ("answered", value), example.questions[0].answer
+        assert [TASK.read(each.answer, (), SPAN) for each in example.questions] == [("answered", value)] * 3
         assert Case.from_truth(truth).allows(Action(truth["action"]))
         assert truth["link"]["spare_channel"] or truth["action"] != "retune"
 
 
 def test_the_question_states_what_the_recording_cannot_show(examples):
-    for example in examples:
-        text, link = example.questions[0].text, example.truth["link"]
+    for example, text in ((each, question.text) for each in examples for question in each.questions):
+        link = example.truth["link"]
         assert f"centred at {round(link['offset_hz'] / 1e4):+d}%" in text
         assert f" {link['snr_db']} dB" in text
         assert ("No spare" in text or "No other" in text) != link["spare_channel"]
