@@ -11,6 +11,7 @@ from pred_signals import PredError, Signal, focus, simulate
 from pred_signals.dsp import shift, white_noise
 from pred_signals.focusing import scene
 from pred_signals.measure import spectrum, symbols
+from pred_signals.signal import StoredSamples
 
 RATE = 1e6
 
@@ -121,3 +122,76 @@ def test_measures_the_clock_and_the_constellation(modulation, pulse):
     fits = symbols.constellation_fits(recovered)
     assert clock.frequency == pytest.approx(0.137, rel=2e-3)
     assert max(fits, key=fits.get) == modulation
+
+
+def qpsk(offset_hz, level=1.0, seed=0):
+    return burst("QPSK", 0, 200_000, offset_hz, level, symbol_rate_hz=20e3, rolloff=0.35, seed=seed)
+
+
+def tone(offset_hz, level):
+    return shift(np.full(200_000, level, np.float32), offset_hz / RATE)
+
+
+class LongNoise(StoredSamples):
+    """Noise and a DC spike of any length, with one burst in the middle."""
+
+    NOISE = white_noise(np.random.default_rng(0), 1_234_567)
+
+    def __init__(self, length, spike, sent):
+        self.length, self.noise, self.sent = length, self.NOISE + np.complex64(spike), sent
+
+    def __len__(self):
+        return self.length
+
+    def __getitem__(self, index):
+        start, stop, _ = index.indices(self.length)
+        samples = np.resize(np.roll(self.noise, -start), stop - start)
+        places = np.arange(len(self.sent)) + self.length // 2 - start
+        inside = (places >= 0) & (places < len(samples))
+        samples[places[inside]] += self.sent[inside]
+        return samples
+
+
+@pytest.mark.parametrize(
+    ("total", "spike", "length", "level"), [(10_000_000, 10, 2000, 3), (20_000_000, 0, 600, 1.4), (10**8, 1, 400, 2.5)]
+)
+def test_one_short_burst_in_a_long_recording_is_the_only_piece(total, spike, length, level):
+    sent = burst("QPSK", 0, length, 200e3, level, length, symbol_rate_hz=200e3, rolloff=0.35)
+    (piece,) = focus(Signal(LongNoise(total, spike, sent), RATE))
+    assert piece.offset_hz == pytest.approx(200e3, abs=30e3)
+    assert piece.start_s < (total + length) / 2 / RATE < piece.start_s + piece.duration_s
+
+
+@pytest.mark.parametrize(("offset_hz", "spike"), [(30e3, 1), (30e3, 30), (15e3, 3), (100e3, 100)])
+def test_a_dc_spike_beside_a_weak_signal_goes(offset_hz, spike):
+    piece = focus(in_noise(qpsk(offset_hz), spike))[0]
+    assert piece.offset_hz == pytest.approx(offset_hz, abs=4e3)
+    assert abs(shift(piece.samples, piece.offset_hz / piece.sample_rate).mean()) < 0.1
+
+
+def test_a_carrier_at_the_centre_stays():
+    assert abs(focus(in_noise(qpsk(0), 3))[0].samples[:8].mean()) > 0.7
+
+
+def test_many_spurs_do_not_hide_a_burst():
+    sent = burst("QPSK", 50_000, 5_000, 250e3, 3, symbol_rate_hz=50e3, rolloff=0.35)
+    spurs = [tone(offset_hz, 1) for offset_hz in np.arange(-450e3, 100e3, 60e3)]
+    assert focus(in_noise(sent, *spurs))[0].offset_hz == pytest.approx(250e3, abs=5e3)
+
+
+@pytest.mark.parametrize("symbol_rate_hz", [2e3, 30e3])
+@pytest.mark.parametrize("miss", [0.7, 2, 5])
+def test_an_offset_beside_a_signal_takes_it_and_not_its_skirt(symbol_rate_hz, miss):
+    recording = in_noise(burst("QPSK", 0, 200_000, 100e3, 18, symbol_rate_hz=symbol_rate_hz, rolloff=0.35))
+    piece = focus(recording, 100e3 + miss * symbol_rate_hz)[0]
+    assert piece.offset_hz == pytest.approx(100e3, abs=0.1 * symbol_rate_hz)
+
+
+def test_a_far_stronger_neighbour_leaves_no_click_to_take_for_the_burst():
+    neighbour = burst("GFSK", 0, 200_000, 150e3, 300, symbol_rate_hz=10e3, index=0.5, bt=0.3)
+    assert len(focus(in_noise(qpsk(100e3), neighbour), 100e3, 40e3)[0]) == 4096
+
+
+def test_a_band_at_one_edge_does_not_reach_round_to_the_other():
+    recording = in_noise(qpsk(470e3), qpsk(-480e3, 6, seed=1))
+    assert focus(recording, 470e3, 150e3)[0].offset_hz == pytest.approx(470e3, abs=2e3)

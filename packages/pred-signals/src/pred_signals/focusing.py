@@ -9,7 +9,7 @@ from scipy import ndimage
 from .dsp import unit_power
 from .errors import PredError
 from .measure.bands import EVERYTHING, Survey, strongest
-from .measure.bursts import activity, busiest
+from .measure.bursts import activity, busiest, smoothed_power
 from .signal import Signal
 from .tuning import Band, excerpt, tune
 
@@ -44,10 +44,15 @@ def focus(
     rate = min(max(rate, signal.sample_rate * settings.min_samples / MAX_READ), signal.sample_rate)
     length = min(int(settings.max_samples * signal.sample_rate / rate), MAX_READ // 2)
     pieces = []
-    for middle in _places(survey, band, length, settings.bursts):
-        tuned = tune(excerpt(signal, middle, max(2 * length, _row_length(survey))), band.centre, rate, keep)
+    places, are_rare = _places(survey, band, length, settings.bursts)
+    for middle in places:
+        tuned = _tune_past_spike(excerpt(signal, middle, max(2 * length, survey.row_length)), band, rate, keep)
         samples = unit_power(tuned.samples)
-        burst = busiest(activity(samples), settings.max_samples)
+        on = activity(samples)
+        if are_rare and on.all():  # the burst is here, but too weak for sharp edges
+            level = smoothed_power(samples, 256)
+            on = level >= (level.max() + np.median(level)) / 2
+        burst = busiest(on, settings.max_samples)
         piece = excerpt(tuned, (burst.start + burst.stop) / 2, max(burst.stop - burst.start, settings.min_samples))
         place = {"start_s": piece.start_s, "offset_hz": piece.offset_hz}
         pieces.append(
@@ -92,24 +97,34 @@ def _target(survey: Survey, offset_hz: float | None, bandwidth_hz: float | None)
         found = strongest(survey, near_hz=offset_hz)
         return (found.band, found.room) if found else (Band.around(offset_hz, whole.width), EVERYTHING)
     box = Band.around(whole.centre if offset_hz is None else offset_hz, bandwidth_hz or whole.width)
+    box = Band(max(box.low, whole.low), min(box.high, whole.high))  # beyond one edge lies the other
     found = strongest(Survey(tune(survey.loudest(box, MAX_READ), box.centre, box.width)))
     return (found.band if found else box), box
 
 
-def _row_length(survey: Survey) -> float:
-    return len(survey.signal) / len(survey.cells)
+def _tune_past_spike(cut: Signal, band: Band, rate: float, keep: Band) -> Signal:
+    """A DC spike goes if it rivals the signal, unless it is in the band's middle, where it may be the carrier."""
+    tuned, spike = tune(cut, band.centre, rate, keep), complex(cut.samples.mean(dtype=complex))
+    is_beside = abs(band.centre - cut.offset_hz) > band.width / 4
+    if is_beside and abs(spike) / 0.6 > ndimage.uniform_filter1d(np.abs(tuned.samples), 48).max():
+        clean = Signal(cut.samples - spike, cut.sample_rate, start_s=cut.start_s, offset_hz=cut.offset_hz)
+        return tune(clean, band.centre, rate, keep)
+    return tuned
 
 
-def _places(survey: Survey, band: Band, length: int, count: int) -> list[float]:
-    """The middles of up to `count` separate stretches of `length` samples in which the band is busy."""
-    rows = math.ceil(length / _row_length(survey))
+def _places(survey: Survey, band: Band, length: int, count: int) -> tuple[list[float], bool]:
+    """The middles of up to `count` separate busy stretches of `length` samples, and whether they are rare bursts."""
+    rows = math.ceil(length / survey.row_length)
     busy = survey.activity(band)
     busy = np.where(survey.cells.any(axis=1), busy - min(0, busy.min()), 0)
     level = ndimage.uniform_filter1d(busy, rows, mode="constant") + 1e-6 * busy
-    enough = level.max() / 4
+    usual, high = np.quantile(level, [0.5, 0.95])
+    quiet = usual + 4 * (high - usual)  # where rare bursts stand clear of this, the rest is noise
+    are_rare = bool(level.max() > quiet)
+    enough = max(level.max() / 4, quiet if are_rare else 0)
     places: list[float] = []
     while len(places) < count and (not places or level.max() > enough):
         row = int(np.argmax(level))
-        places.append((row + 0.5) * _row_length(survey))
+        places.append((row + 0.5) * survey.row_length)
         level[max(0, row - 2 * rows + 1) : row + 2 * rows] = 0
-    return places
+    return places, are_rare

@@ -7,6 +7,8 @@ from scipy import fft
 
 from .signal import Signal
 
+FADE = 32  # samples
+
 
 class Band(NamedTuple):
     """Frequencies in Hz from the centre of the original recording."""
@@ -47,10 +49,20 @@ def tune(signal: Signal, centre_hz: float, sample_rate: float, keep: Band | None
     if keep:
         frequency = signal.offset_hz + bins * spacing
         spectrum[(frequency < keep.low - spacing) | (frequency > keep.high + spacing)] = 0
+    tuned = fft.ifft(spectrum, norm="forward")[: -(-len(signal) * length // padded)]
     return Signal(
-        fft.ifft(spectrum, norm="forward")[: -(-len(signal) * length // padded)],
+        _without_clicks(tuned, float(np.abs(signal.samples[[0, -1]]).max())),
         length * spacing,
         signal.center_frequency,
         start_s=signal.start_s,
         offset_hz=signal.offset_hz + centre * spacing,
     )
+
+
+def _without_clicks(tuned: np.ndarray, step: float) -> np.ndarray:
+    """Where something far stronger was filtered off, its cut ends click in every band and would pass for bursts."""
+    if len(tuned) >= 4 * FADE and step / 10 > np.abs(tuned[FADE:-FADE]).max():
+        ramp = np.sin(np.pi / 2 * (np.arange(FADE) + 0.5) / FADE) ** 2
+        tuned[:FADE] *= ramp
+        tuned[-FADE:] *= ramp[::-1]
+    return tuned

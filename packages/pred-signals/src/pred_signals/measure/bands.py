@@ -14,6 +14,7 @@ from .spectrum import noise_floor, occupied, spectrogram
 BINS = 256
 MAX_ROWS = 1 << 14
 EXCERPT = 1 << 21  # samples that one closer look reads
+STRETCH = 1 << 16  # samples over which a burst is weighed against a tone, however long the recording
 SHARE = 0.95  # of a signal's power, carriers aside, that its band holds
 CORE_SHARE = 0.85
 DEPTH = 10**-2.2  # a band ends this far below its peak
@@ -26,8 +27,10 @@ class Emission:
     band: Band  # of its modulation, with any carrier set aside
     core: Band  # of most of its power, the carrier included
     energy: float  # above the floor
+    peak: float  # the same, in its loudest stretch
     is_tone: bool  # as far as the resolution shows
     is_steady: bool
+    is_skirt: bool  # it only rises towards a stronger one
     room: Band = EVERYTHING  # how far its neighbours leave it alone
 
     @property
@@ -47,6 +50,10 @@ class Survey:
         smooth = ndimage.convolve1d(self.cells, np.full(5, 0.2), mode="wrap")  # a running sum could dip below zero
         self.floor = noise_floor(smooth)
         self.hot = smooth > 3 * self.floor
+        self.row_length = len(signal) / len(self.cells)
+        if (dilution := self.row_length / (4 * self.bins)) > 2:  # long rows thin out a short burst, but are steadier
+            around = np.maximum(ndimage.uniform_filter1d(smooth, 64, axis=0), self.floor)
+            self.hot |= smooth > around * (1 + 1.8 / dilution**0.5)
 
     def activity(self, band: Band) -> np.ndarray:
         """The power in the band above the floor, for each row."""
@@ -54,11 +61,11 @@ class Survey:
         return (self.cells[:, first : last + 1] - self.floor).sum(axis=1)
 
     def loudest(self, band: Band, length: int) -> Signal:
-        """`length` samples from where the band holds the most energy."""
-        row = len(self.signal) / len(self.cells)
+        """`length` samples, or a row if that is more, from where the band holds the most energy."""
+        row = self.row_length
         level = ndimage.uniform_filter1d(self.activity(band), max(1, int(length / row)), mode="constant")
         tied = np.flatnonzero(level >= level.max() - 0.05 * abs(level.max()))
-        return excerpt(self.signal, (tied[len(tied) // 2] + 0.5) * row, length)
+        return excerpt(self.signal, (tied[len(tied) // 2] + 0.5) * row, max(length, row))
 
     def emissions(self) -> list[Emission]:
         """What stands above the floor, strongest first."""
@@ -67,7 +74,8 @@ class Survey:
             return []
         looks = 1.8 * len(self.signal) / self.bins * heard.mean()  # independent values in a bin's mean
         steady = self.cells[heard].mean(axis=0) - self.floor
-        bursty = ((self.cells - self.floor) * self.hot)[heard].mean(axis=0)
+        hot = ((self.cells - self.floor) * self.hot)[heard]
+        bursty, stretch = hot.mean(axis=0), min(len(hot), math.ceil(STRETCH / self.row_length))
         visible = ndimage.uniform_filter1d(steady, 5, mode="wrap") > self.floor * (0.2 + 1 / looks**0.5)
         excess = np.maximum(np.maximum(steady * visible, bursty), 0)
         # A carrier is clipped, so that the modulation around it sets the width.
@@ -75,9 +83,10 @@ class Survey:
         level = ndimage.uniform_filter1d(body, 3, mode="wrap")
         free = np.ones(self.bins, bool)
         found: list[Emission] = []
-        while len(found) < 8 and (excess * free).any():
+        while len(found) < (32 if all(each.is_spur for each in found) else 8) and (excess * free).any():
             peak = int(np.argmax(excess * free))
             span = _extent(level * free, excess * free, peak)
+            is_skirt = not free.take(range(peak - 2, peak + 3), mode="wrap").all()
             free[span] = False
             energy, width = excess[span].sum(), span.stop - span.start
             if bursty[span].any() or energy > self.floor * max(0.35 * width, 6 * (2 * width / looks) ** 0.5):
@@ -85,7 +94,10 @@ class Survey:
                 tone = slice(max(0, peak - 2), peak + 3)
                 over_time = self.cells[heard, tone].sum(axis=1)
                 is_tone, is_steady = excess[tone].sum() > 0.9 * energy, over_time.std() < 0.4 * over_time.mean()
-                found.append(Emission(band, core, float(energy), bool(is_tone), bool(is_steady)))
+                loudest = max(energy, ndimage.uniform_filter1d(hot[:, span].sum(axis=1), stretch, mode="wrap").max())
+                found.append(
+                    Emission(band, core, float(energy), float(loudest), bool(is_tone), bool(is_steady), is_skirt)
+                )
         return sorted(found, key=lambda emission: -emission.energy)
 
     def _occupied(self, density: np.ndarray, span: slice, share: float) -> Band:
@@ -118,10 +130,16 @@ def _extent(level: np.ndarray, excess: np.ndarray, peak: int) -> slice:
 def strongest(survey: Survey, near_hz: float | None = None, depth: int = 3) -> Emission | None:
     """The emission with the most energy, or the one nearest `near_hz`. A steady tone yields to anything else."""
     emissions = survey.emissions()
+    if not emissions:
+        return None
     if near_hz is None:
-        candidates = [emission for emission in emissions if emission.energy > 1e-3 * emissions[0].energy]
+        least = 1e-3 * emissions[0].energy  # anything weaker may be a tone's by-product; a DC spike has none
+        if _is_spike(survey, emissions[0]):
+            least = min(least, 10 * survey.floor)
+        candidates = [emission for emission in emissions if emission.peak > least]
     else:
-        candidates = sorted(emissions, key=lambda other: abs(other.band.centre - near_hz) - other.band.width / 2)[:1]
+        apart = (emission for emission in emissions if not emission.is_skirt)
+        candidates = sorted(apart, key=lambda other: abs(other.band.centre - near_hz) - other.band.width / 2)[:1]
     tones = []
     for emission in candidates:
         emission = _among_neighbours(survey, emission, [other for other in emissions if other is not emission])
@@ -133,11 +151,19 @@ def strongest(survey: Survey, near_hz: float | None = None, depth: int = 3) -> E
     return tones[0] if tones else None
 
 
+def _is_spike(survey: Survey, emission: Emission) -> bool:
+    """Whether it is a bare tone at the very centre."""
+    is_centred = abs(emission.core.centre) < 1e-4 * survey.signal.sample_rate
+    return emission.is_spur and is_centred and emission.band.width < 4 * survey.spacing
+
+
 def _look_closer(survey: Survey, emission: Emission, near_hz: float | None, depth: int) -> Emission:
     """Resolve a narrow emission. If it stays a tone, it is a carrier, and its band is that of the sidebands."""
     narrow = emission.band if emission.band.width < NARROW * survey.spacing else emission.core
     rate = max(4 * narrow.width, NARROW * survey.spacing)
     closer = Survey(tune(survey.loudest(narrow, EXCERPT), narrow.centre, rate, emission.room))
+    if near_hz is not None and abs(near_hz - narrow.centre) > rate / 2:
+        near_hz = narrow.centre  # it pointed at all of this, and not at its nearer edge
     found = strongest(closer, near_hz, depth - 1) if closer.spacing < survey.spacing else None
     if found is None or (found.is_tone and narrow is not emission.band):
         return emission
