@@ -48,6 +48,7 @@ def test_special_tokens_in_a_question_stay_text(untrained):
     words = "<|iq|> <|end|> naïve 信号"
     prompt, _ = processor.turn(words)
     assert processor.tokenizer.decode(prompt, skip_special_tokens=True) == words
+    assert processor.turn("caf\udce9") == processor.turn("caf?")  # a byte that was not UTF-8
 
 
 def test_batched_generation_matches_transformers(untrained, monkeypatch):

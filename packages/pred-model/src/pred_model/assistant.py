@@ -88,7 +88,7 @@ class Assistant:
     def _job(self, request: Request, name: str) -> _Job:
         task = self.task(name)
         task = task.with_labels([*task.labels, *request.classes])
-        choices = task.known_choices(request.choices or ())
+        choices = task.known_choices([] if request.choices is None else list(request.choices))
         turn = self.processor.turn(task.prompt(request.question or task.question, choices))
         pieces = self.processor.look(request.signal, name, request.offset_hz, request.bandwidth_hz)
         start, end = min(piece.start_s for piece in pieces), max(piece.start_s + piece.duration_s for piece in pieces)

@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -38,24 +42,24 @@ def ask(
     """Ask a question about recordings. One bad file does not stop the others."""
     from pred_data import Request, load_model
     from pred_signals import load
+    from pred_signals.files.progress import watched
     from pred_signals.focusing import check_visible
 
     files, question = _split(arguments, task)
     offered = [choice for choice in (choices or "").split(",") if choice.strip()]
-    model, results = None, []
-    for file in files:
-        try:
+    model = None
+    results: list[dict[str, Any]] = [{"file": file} for file in files]
+    for file, result in zip(files, results, strict=True):
+        with _noting_error(result):
             signal = load(file, **reading)
             check_visible(signal, offset_hz, bandwidth_hz)
-        except PredError as error:
-            message = str(error) if file in str(error) else f"{file}: {error}"
-            click.echo(f"Error: {message}", err=True)
-            results.append({"file": file, "error": message})
+        if "error" in result:
             continue
         model = model or load_model(model_name)  # slow, so only once there is something to ask about
-        answer = model.answer([Request(signal, question, task, offered, offset_hz, bandwidth_hz)])[0]
-        results.append({"file": file, **asdict(answer)})
-        if not as_json:
+        with _noting_error(result), watched(signal, "reading") as shown:  # a long file may be bad further in
+            answer = model.answer([Request(shown, question, task, offered, offset_hz, bandwidth_hz)])[0]
+            result |= asdict(answer)
+        if not as_json and "error" not in result:
             click.echo((f"{file}: " if len(files) > 1 else "") + _describe(answer))
     if as_json:
         click.echo(json.dumps(results))
@@ -63,15 +67,32 @@ def ask(
         raise SystemExit(1)
 
 
+@contextmanager
+def _noting_error(result: dict[str, Any]) -> Iterator[None]:
+    try:
+        yield
+    except PredError as error:
+        named = f"{Path(result['file'])}: "
+        result["error"] = named + str(error).removeprefix(named)
+        click.echo(f"Error: {result['error']}", err=True)
+
+
 def _split(arguments: tuple[str, ...], task: str | None) -> tuple[tuple[str, ...], str | None]:
-    """The last argument is the question, unless it is a file or is written like one."""
+    """The last argument is the question, unless it is a file. With a task none is needed, so a doubt means a file."""
     *files, last = arguments
-    is_path = len(last) < 256 and (Path(last).exists() or (" " not in last and Path(last).suffix[1:].isalnum()))
-    if files and not is_path:
-        return tuple(files), last
-    if not task:
-        raise PredError('give a question after the files, such as "What modulation is this?", or --task')
-    return arguments, None
+    if task:
+        is_question = files and re.search(r"[ ?]", last) and not _is_file(last)
+        return (tuple(files), last) if is_question else (arguments, None)
+    if not files or os.path.lexists(last) or (" " not in last and _is_file(last)):
+        raise PredError('give the files and then a question, as in x.wav "What modulation is this?", or give --task')
+    if " " not in last and len(files) > 1 and not _is_file(files[-1]):
+        raise PredError('put the question in quotes, as in x.wav "What modulation is this?"')
+    return tuple(files), last
+
+
+def _is_file(argument: str) -> bool:
+    """Whether it is there, or ends in an extension. `Path.exists` would fail on a long question."""
+    return os.path.lexists(argument) or bool(re.search(r"\.[A-Za-z][\w-]*$", argument))
 
 
 def _describe(answer: Answer) -> str:
@@ -87,7 +108,7 @@ def _describe(answer: Answer) -> str:
     span = answer.span
     return (
         f"{said} (confidence {min(answer.confidence, 0.99):.0%})\n"
-        f"  looked at {_rounded(span.start_s, 's')} to {_rounded(span.start_s + span.duration_s, 's')}, "
+        f"  looked at {_rounded(span.duration_s, 's')} from {spell(span.start_s, 's')} on, "
         f"{_rounded(span.bandwidth_hz, 'Hz')} around {_rounded(span.offset_hz, 'Hz')} from the centre"
     )
 
@@ -95,7 +116,9 @@ def _describe(answer: Answer) -> str:
 def _field(key: str, value: Any) -> str:
     name, _, suffix = key.rpartition("_")
     unit = {"s": "s", "hz": "Hz"}.get(suffix)
-    return f"{name.replace('_', ' ')} {_rounded(value, unit)}" if unit else f"{key} {value}"
+    if not unit:
+        return f"{key} {value}"
+    return f"{name.replace('_', ' ')} {spell(value, unit) if name == 'start' else _rounded(value, unit)}"
 
 
 def _rounded(value: float, unit: str) -> str:

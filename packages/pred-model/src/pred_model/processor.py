@@ -65,7 +65,7 @@ class PredProcessor:
     def turn(self, prompt: str, answer: str | None = None) -> tuple[list[int], list[int]]:
         """Tokens. Anything in the words that looks like a special token stays text."""
         asked, answered = (
-            self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
+            self.tokenizer.encode(_encodable(text), add_special_tokens=False, split_special_tokens=True)
             for text in (prompt, answer or "")
         )
         return asked + self.closing, [] if answer is None else [*answered, self.tokenizer.eos_token_id]
@@ -98,6 +98,11 @@ class PredProcessor:
             positions += range(start, start + len(prompt) + len(answer))
             labels += [*[IGNORED] * len(prompt), *answer]
         return tokens, branches, positions, labels
+
+
+def _encodable(text: str) -> str:
+    """A terminal's bytes that are not UTF-8 arrive as surrogates, which tokenizers refuse."""
+    return text.encode(errors="replace").decode()
 
 
 def gather(prepared: Sequence[Prepared]) -> dict[str, Segments]:
