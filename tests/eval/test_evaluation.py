@@ -1,11 +1,13 @@
 import json
+from collections import defaultdict
 
 import pytest
 
 from pred_data import Answer, Corpus, Outcome
 from pred_data.corpus import get_task
-from pred_eval import evaluate, evaluation
+from pred_eval import evaluate, evaluation, scoring
 from pred_eval.metrics import calibration_error
+from pred_eval.table import table
 from pred_signals import PredError
 
 CORPUS = Corpus({"mr": {"train": 0, "test": 60}, "ssd": {"train": 0, "test": 20}})
@@ -76,3 +78,10 @@ def test_calibration_error_by_hand():
     pairs = [(0.95, 1), (0.95, 0), (0.25, 0), (0.25, 0)]  # gaps of 0.45 and 0.25, on half of the answers each
     outcomes = [Outcome(None, {}, "", "x", "answered", confidence, score) for confidence, score in pairs]
     assert calibration_error(outcomes) == pytest.approx(0.35)
+
+
+def test_a_metric_that_is_not_defined_is_null_and_a_model_may_be_a_path(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(scoring, "metrics", defaultdict(lambda: lambda outcomes: float("nan")))
+    results = evaluate(tmp_path / "model", CORPUS, tmp_path, ["mr"], limit=1)
+    assert json.loads((tmp_path / "results.json").read_text())["tasks"]["mr"]["open"]["metrics"]["accuracy"] is None
+    assert table(results).endswith(" -")

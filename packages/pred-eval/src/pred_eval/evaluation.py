@@ -19,7 +19,7 @@ BATCH = 16  # signals
 
 
 def evaluate(
-    model: str,
+    model: str | PathLike[str],
     corpus: Corpus,
     out: str | PathLike[str],
     tasks: Sequence[str] = (),
@@ -33,7 +33,7 @@ def evaluate(
     chosen = [each for each in corpus.select(tasks, splits) if each[1] != "train"]
     if not chosen:
         raise PredError("there are no test signals to score; `pred data build --preset bench` makes the benchmark")
-    answerer = load_model(model)
+    answerer, model = load_model(model), str(model)
     run = {"model": model, "fingerprint": getattr(answerer, "fingerprint", None), "seed": corpus.seed}
     identity = {"corpus": corpus.fingerprint, "benchmark": corpus.benchmark} if corpus.stores or corpus.pairs else {}
     journal = Journal(Path(out), run | {"versions": corpus.versions} | identity)

@@ -34,7 +34,8 @@ def summarise(task: Task, outcomes: Sequence[Outcome]) -> dict[str, Any]:
 def _figures(task: Task, outcomes: Sequence[Outcome]) -> dict[str, Any]:
     statuses = Counter(outcome.status for outcome in outcomes)
     counts = {"count": len(outcomes), "unable": statuses["unable"], "unparsed": statuses["unparsed"]}
-    return counts | {"metrics": {name: metrics[name](outcomes) for name in task.metrics}}
+    figures = {name: float(metrics[name](outcomes)) for name in task.metrics}
+    return counts | {"metrics": {name: figure if math.isfinite(figure) else None for name, figure in figures.items()}}
 
 
 def _by_snr(task: Task, outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:

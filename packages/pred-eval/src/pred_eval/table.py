@@ -18,7 +18,8 @@ def _blocks(tasks: dict[str, Any]) -> str:
             lines.append(f"{task + ', ' + name:<16}" + "".join(f"  {title:>8}" for title in titles))
             bands = [(f"{band['from_db']} to {band['to_db']} dB", band) for band in figures["by_snr"]]
             for label, row in [("all", figures), *bands]:
-                cells = [*(row[title] for title in titles[:3]), *(f"{value:.3f}" for value in row["metrics"].values())]
+                scores = ("-" if value is None else f"{value:.3f}" for value in row["metrics"].values())
+                cells = [*(row[title] for title in titles[:3]), *scores]
                 padded = (f"  {cell:>{max(8, len(title))}}" for cell, title in zip(cells, titles, strict=True))
                 lines.append(f"  {label:<14}" + "".join(padded))
     return "\n".join(lines)
