@@ -5,6 +5,7 @@ import torch
 from safetensors.torch import load_file
 
 import pred_model
+from pred_data import Corpus
 from pred_signals import PredError, simulate
 from pred_train import cache, train, training
 from pred_train.building import build
@@ -57,5 +58,18 @@ def test_a_killed_run_resumes_to_the_same_weights_with_any_workers(trained, tmp_
 
 
 def test_nothing_is_overwritten(trained):
-    with pytest.raises(PredError, match="exists"):
+    with pytest.raises(PredError, match="already holds"):
         train(TINY, trained)
+
+
+def test_a_task_without_labels_trains_without_letters(tmp_path, capsys):
+    stages = tuple(replace(stage, epochs=1) for stage in TINY.stages[1:3])
+    train(replace(TINY, corpus=Corpus({"spe": {"train": 8, "test": 0}}), stages=stages), tmp_path / "model", workers=0)
+    assert "letters: left out" in capsys.readouterr().err
+    assert pred_model.load(tmp_path / "model").tasks == ["spe"]
+
+
+def test_several_gpus_do_not_split_a_batch(tmp_path):
+    arguments = training._OneDevice(output_dir=str(tmp_path), per_device_train_batch_size=16, use_cpu=True)
+    arguments._n_gpu = 4  # as transformers sets it on such a machine
+    assert (arguments.n_gpu, arguments.train_batch_size) == (1, 16)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
@@ -17,7 +18,7 @@ from transformers.utils import logging
 
 from pred_model.checkpoint import processor_of, save_checkpoint
 from pred_signals import PredError
-from pred_signals.atomic import atomic
+from pred_signals.atomic import atomic, check_free
 
 from .building import build
 from .cache import Cache
@@ -31,8 +32,7 @@ SAVE_STEPS = 1_000
 def train(preset: Preset, out: str | PathLike[str], workers: int | None = None) -> None:
     """Train a new model into the folder `out`. Work is kept in `<out>.partial`, and the same call resumes it."""
     out = Path(out).resolve()
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise PredError(f"{out} exists and is not an empty folder; choose another")
+    check_free(out)
     if untrained := [task for task, size in preset.corpus.sizes.items() if not size["train"]]:
         raise PredError(f"the corpus has no training signals for {', '.join(untrained)}; it can only be evaluated on")
     logging.disable_progress_bar()
@@ -43,6 +43,9 @@ def train(preset: Preset, out: str | PathLike[str], workers: int | None = None) 
         weights = work / f"{stage.name}.safetensors"
         if not weights.exists():
             objective = stages[stage.kind](preset, stage, network.requires_grad_(), processor)
+            if not objective.keys():  # as with letters, where no task has labels
+                print(f"{stage.name}: left out, since the corpus has no examples for it", file=sys.stderr)
+                continue
             _run(objective, work / stage.name, torch.get_num_threads() if workers is None else workers)
             with atomic(weights) as draft:
                 save_model(network.cpu(), str(draft))
@@ -71,8 +74,7 @@ def _run(objective: Objective, folder: Path, workers: int) -> None:
         raise PredError(f"the stage {stage.name} has {len(keys)} examples; give it a larger corpus")
     cache = Cache(folder / "examples", keys, objective.records, workers)
     set_seed(objective.preset.seed)
-    on_gpu = torch.cuda.is_available()
-    arguments = TrainingArguments(
+    arguments = _OneDevice(
         output_dir=str(folder),
         num_train_epochs=stage.epochs,
         per_device_train_batch_size=min(stage.batch_size, len(cache)),
@@ -82,8 +84,8 @@ def _run(objective: Objective, folder: Path, workers: int) -> None:
         adam_beta2=0.98,
         lr_scheduler_type="cosine",
         warmup_steps=0.03,
-        use_cpu=not on_gpu,
-        bf16=torch.cuda.is_bf16_supported() if on_gpu else bool(torch.cpu.get_capabilities().get("avx512_bf16")),
+        use_cpu=not torch.cuda.is_available(),
+        bf16=_has_bf16(),
         seed=objective.preset.seed,
         save_steps=SAVE_STEPS,
         save_total_limit=2,
@@ -97,6 +99,13 @@ def _run(objective: Objective, folder: Path, workers: int) -> None:
     trainer.remove_callback(ProgressCallback)
     trainer.train(resume_from_checkpoint=_last_whole_checkpoint(folder))
     trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
+    vars(trainer.model).pop("_is_accelerate_prepared", None)  # or the next stage would run without bfloat16
+
+
+def _has_bf16() -> bool:
+    if torch.cuda.is_available():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _last_whole_checkpoint(folder: Path) -> str | None:
@@ -105,6 +114,14 @@ def _last_whole_checkpoint(folder: Path) -> str | None:
         state.parent for state in folder.glob("checkpoint-*/trainer_state.json") if state.read_text().endswith("}\n")
     ]
     return str(max(whole, key=lambda path: int(path.name.split("-")[1]))) if whole else None
+
+
+class _OneDevice(TrainingArguments):
+    """With more GPUs the trainer would cut each tensor of a batch on its own, and part segments from their rows."""
+
+    @property
+    def n_gpu(self) -> int:
+        return min(super().n_gpu, 1)
 
 
 class _Trainer(Trainer):
