@@ -11,8 +11,8 @@ import time
 import psutil
 from tqdm import tqdm
 
-from pred_data.corpus import PRESETS
 from pred_data.parallel import cores, ordered_map
+from pred_data.presets import PRESETS
 
 CORPUS = PRESETS["paper"]
 

@@ -7,7 +7,8 @@ import pytest
 
 from pred_data import Answer, Corpus, benchmark
 from pred_data.benchmark import SECTIONS, VERSION, Section, build_benchmark
-from pred_data.corpus import PRESETS, get_task
+from pred_data.corpus import get_task
+from pred_data.presets import PRESETS
 from pred_data.stats import statistics
 from pred_eval import evaluate, evaluation
 from pred_eval.table import table

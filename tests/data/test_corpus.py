@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from pred_data import Corpus
-from pred_data.corpus import PRESETS
+from pred_data.presets import PRESETS
 from pred_signals import PredError
 
 

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from pred_data import Corpus, Labelled, import_signals, with_imports
 from pred_data.audit import audit
-from pred_data.corpus import PRESETS, get_task, seeded
+from pred_data.corpus import get_task, seeded
 from pred_data.hooks import importers
+from pred_data.presets import PRESETS
 from pred_signals import PredError, Signal, save, simulate
 
 

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pred_data import Corpus, formats
-from pred_data.corpus import PRESETS, get_task, seeded
+from pred_data.corpus import get_task, seeded
+from pred_data.presets import PRESETS
 from pred_data.routing import route_example
 from pred_signals import PredError, Span
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from pred_data.corpus import PRESETS, get_task, seeded
+from pred_data.corpus import get_task, seeded
+from pred_data.presets import PRESETS
 
 
 def digest_of(examples):

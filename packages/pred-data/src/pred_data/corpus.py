@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 import os
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -207,28 +206,3 @@ def _counted(counts: dict[str, Any], keys: set[str]) -> dict[str, int]:
     if set(counts) != keys or not all(isinstance(count, int) and count >= 0 for count in counts.values()):
         raise ValueError(f"{counts} should give a whole number for each of {sorted(keys)}")
     return counts
-
-
-def _training_pairs(counts: Mapping[str, tuple[int, int, int]]) -> Corpus:
-    """From each task's open pairs, five-option pairs, and pairs to a signal."""
-    return Corpus(
-        {task: {"train": math.ceil(sum(pair) / each), "test": 0} for task, (*pair, each) in counts.items()},
-        pairs={task: {"train": dict(zip(FORMATS, pair, strict=True))} for task, (*pair, _) in counts.items()},
-    )
-
-
-PRESETS = {
-    # The paper gives four tasks' counts. Its 9.7% of five-option pairs divides ssd's, and its total leaves ajsd's.
-    "paper": _training_pairs(
-        {
-            "ssd": (168_000, 30_000, 3),
-            "spe": (239_000, 30_000, 3),
-            "mr": (176_000, 22_000, 3),
-            "pr": (234_000, 29_000, 3),
-            "ei": (143_000, 18_000, 3),
-            "ajsd": (243_759, 0, 3),
-        }
-    ),
-    "nano": Corpus({"mr": {"train": 320_000, "test": 2_000}, "ssd": {"train": 80_000, "test": 1_000}}),
-    "tiny": Corpus({"mr": {"train": 32, "test": 8}, "ssd": {"train": 32, "test": 8}}),
-}

@@ -28,7 +28,8 @@ def evaluate(
     as_json: bool,
 ) -> None:
     """Score a model on a corpus's tests, by task and SNR. The same command resumes a run that was killed."""
-    from pred_data.corpus import PRESETS, Corpus
+    from pred_data.corpus import Corpus
+    from pred_data.presets import PRESETS
 
     from . import evaluation
     from .table import table

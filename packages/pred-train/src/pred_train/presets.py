@@ -1,6 +1,6 @@
 """The built-in preset."""
 
-from pred_data.corpus import PRESETS
+from pred_data.presets import PRESETS
 
 from .recipe import Preset, Stage
 

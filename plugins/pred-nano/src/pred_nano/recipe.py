@@ -1,6 +1,6 @@
 """How the shipped weights are made, from simulated signals alone. It needs pred-train."""
 
-from pred_data.corpus import PRESETS
+from pred_data.presets import PRESETS
 from pred_train import Preset, Stage
 
 NANO = Preset(

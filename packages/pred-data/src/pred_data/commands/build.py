@@ -29,8 +29,9 @@ def build(
 ) -> None:
     """Write a corpus, as a manifest from which every example can be made again; or the benchmark, with its samples."""
     from ..benchmark import SECTIONS, build_benchmark
-    from ..corpus import MANIFEST, PRESETS, Corpus
+    from ..corpus import MANIFEST, Corpus
     from ..importing import with_imports
+    from ..presets import PRESETS
     from ..stats import statistics, table
 
     if preset == "bench":

@@ -38,7 +38,7 @@ def save(
         if file.exists() and not file.is_file():
             raise PredError(f"it is a {'folder' if file.is_dir() else 'pipe or device'}; give a file's name")
         signal = _centred(signal)
-        _check_name(file, container, signal)
+        check_name(file, container, signal)
         if container in _SIGMF:
             from . import sigmf
 
@@ -65,7 +65,7 @@ def _centred(signal: Signal) -> Signal:
     return centred
 
 
-def _check_name(file: Path, container: str, signal: Signal) -> None:
+def check_name(file: Path, container: str, signal: Signal) -> None:
     """What a format does not hold is read back from the file's name, so the name must not lie."""
     rate, frequency = scale_in_name(file.name)
     bare = container in _RAW or container == "npy"

@@ -14,7 +14,7 @@ from ..files import SIGMF_PAIR
 from ..files.loading import Opened
 from ..files.raw import COMPONENTS
 from ..files.recording import LazySamples
-from ..files.saving import WRITABLE, output_format, save
+from ..files.saving import WRITABLE, check_name, output_format, save
 from ..signal import Signal
 
 _PACKERS = {"sigmf": "tar", "sigmf.gz": "gztar", "sigmf.xz": "xztar", "sigmf.zip": "zip"}
@@ -26,6 +26,7 @@ def choose_format(out: Path, file: Path, opened: Opened) -> str:
     """The format of `out`, if it can hold the recording. An extension such as .bin means what the input's does."""
     borrowed = out.suffix == file.suffix and out.suffix[1:].lower() not in WRITABLE and opened.format in WRITABLE
     format, _ = output_format(out, opened.format if borrowed else None)
+    check_name(out, format, opened.signal)
     if _is_integer(format) and any(np.abs(block.view(np.float32)).max() > 1 for block in opened.signal.blocks()):
         raise PredError("the recording passes 1, at which integers clip; write cf32")
     return format

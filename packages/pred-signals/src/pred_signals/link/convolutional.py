@@ -3,9 +3,11 @@
 import numpy as np
 
 from ..errors import PredError
+from ..protocols.convolutional import convolve
 
 TAIL = 6  # zeros that bring the encoder home
-_TAPS = np.array([[generator >> (TAIL - age) & 1 for age in range(TAIL + 1)] for generator in (0o133, 0o171, 0o165)])
+_GENERATORS = (0o133, 0o171, 0o165)
+_TAPS = np.array([[generator >> (TAIL - age) & 1 for age in range(TAIL + 1)] for generator in _GENERATORS])
 _SENT = {  # which of the three outputs are sent at each step of a repeating pattern
     1 / 3: ["111"],
     1 / 2: ["110"],
@@ -27,10 +29,7 @@ def puncturing(rate: float, n_bits: int) -> np.ndarray:
 
 def encode(bits: np.ndarray) -> np.ndarray:
     """Bits of shape (n_bits, packets) to outputs of shape (n_bits + TAIL, 3, packets)."""
-    outputs = np.zeros((len(bits) + TAIL, 3, bits.shape[1]), bool)
-    for output, age in np.argwhere(_TAPS):
-        outputs[age : age + len(bits), output] ^= bits
-    return outputs
+    return convolve(np.pad(bits, ((TAIL, TAIL), (0, 0))), _GENERATORS).swapaxes(0, 1).view(bool)
 
 
 def decode(soft: np.ndarray) -> np.ndarray:

@@ -1,11 +1,11 @@
-"""The convolutional code of constraint length 7 that Wi-Fi and LTE share."""
+"""The convolutional code of constraint length 7 that Wi-Fi, LTE and the simulated link share."""
 
 import numpy as np
 
 
 def convolve(bits: np.ndarray, generators: tuple[int, ...]) -> np.ndarray:
-    """One row for each generator. The first six bits only fill the register."""
-    coded = np.zeros((len(generators), len(bits) - 6), np.int8)
+    """One row for each generator. Time is the first axis of `bits`, whose first six only fill the register."""
+    coded = np.zeros((len(generators), *bits[6:].shape), np.int8)
     for row, generator in zip(coded, generators, strict=True):
         for delay in range(7):
             if generator << delay & 0o100:
