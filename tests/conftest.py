@@ -6,9 +6,12 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of whatever source is imported, so that any edit would change every test's cases.
+providers._get_local_constants = lambda: providers._local_constants
 
 ROOT = Path(__file__).parents[1]
 

@@ -61,6 +61,9 @@ def test_the_stated_band_holds_the_signal_and_is_not_loose(kind, seed, place):
     rate, n_samples = default_rate(kind), length(kind)
     width = clean(kind, n_samples, seed=seed)[1]["bandwidth_hz"]
     samples, truth = clean(kind, n_samples, seed=seed, offset_hz=place * max(0, rate - width) / 2)
+    if kind == "AM-DSB":  # the band is that of the sidebands, which the carrier would outweigh
+        carrier = np.exp(2j * np.pi * truth["offset_hz"] / rate * np.arange(n_samples))
+        samples -= carrier * np.vdot(carrier, samples) / n_samples
     bins, density = sps.periodogram(samples, rate, ("tukey", 0.1), return_onesided=False, detrend=False)
     away = np.abs((bins - truth["offset_hz"] + rate / 2) % rate - rate / 2)
     share = density / density.sum()

@@ -9,12 +9,12 @@ _LAYERS = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "
 TINY = Preset(
     corpus=PRESETS["tiny"],
     encoders={"siglip": {"image_size": 32, "patch_size": 16, **_LAYERS}},
-    decoder={"model_type": "qwen3", "num_key_value_heads": 2, "head_dim": 16, **_LAYERS},
+    decoder={"model_type": "qwen3", "num_key_value_heads": 2, "head_dim": 16, "initializer_range": 0.1, **_LAYERS},
     vocabulary=320,
     stages=(
         Stage("views", "truth", ("siglip",), batch_size=16),
         Stage("letters", "letters", (), batch_size=16),
-        Stage("decoder", "answers", (), epochs=30, batch_size=16, learning_rate=5e-3),
+        Stage("decoder", "answers", (), epochs=30, batch_size=16, learning_rate=1e-2),
         Stage("whole", "answers", ("siglip",), epochs=2, batch_size=16, learning_rate=3e-3),
     ),
 )

@@ -15,7 +15,7 @@ class PitchCurve(Encoder):
     def __init__(self, points: int = 16, width: int = 16) -> None:
         super().__init__(points=points, width=width)
         self.width = width
-        self.layers = nn.Sequential(nn.Linear(points, width), nn.LayerNorm(width))
+        self.layers = nn.Sequential(nn.Linear(points, width, bias=False), nn.LayerNorm(width))
 
     def prepare(self, signal: Signal) -> dict[str, np.ndarray]:
         return {"curve": pitch_curve(signal, self.config["points"]).astype(np.float32)}
