@@ -26,6 +26,6 @@ PRESETS = {
             "ajsd": (243_759, 0, 3),
         }
     ),
-    "nano": Corpus({"mr": {"train": 320_000, "test": 2_000}, "ssd": {"train": 80_000, "test": 1_000}}),
+    "nano": Corpus({"mr": {"train": 260_000, "test": 2_000}, "ssd": {"train": 80_000, "test": 1_000}}),
     "tiny": Corpus({"mr": {"train": 32, "test": 8}, "ssd": {"train": 32, "test": 8}}),
 }

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from .formats import UNABLE
-from .phrasing import THING, expand, made_up_word, pick, roughen
+from .phrasing import THING, expand, pick, roughen
+from .small_talk import other_word, padded
 from .task import Task
 
 ROUTE_INSTRUCTION = "\nWhich task is this?"
@@ -63,6 +64,13 @@ _OTHERS = (
     "{How {do I|to|can I} {cook|fix|learn|make|get to|WORD}|How {old|big|far|much|many} is|Who {won|wrote|WORD}} "
     + _SUBJECT,
     "When does {the shop|the train|the film|summer|school|the WORD} {start|end|open|begin|leave}?",
+    "{Is there|Are there|Is it|Is this|Was it|Is it going to|Do you see|Can you {find|detect}|Did I|Will it|Any} "
+    "{a|any|the|just|||} WORD {WORD|{in|on|at|or} WORD|here|present|||}?",
+    f"{{Does {THING} {{contain|hold|have}}|Is there|Is {THING}}} {{a|any||}} WORD {{or WORD|in {THING}||}}?",
+    "{When|Where|At what time|How long|Why} {does|did|is|will} {the|my|} WORD {start|begin|end|occur|last|WORD|}?",
+    "{What|Which} {time|day|year|WORD|WORD|{kind|type|sort} of WORD} {is it|is this|was that|do you WORD|is the WORD}?",
+    "{Identify|Classify|Name|Find|Detect|Locate|Mark|WORD} {the|any|my} WORD {WORD|of the WORD||}.",
+    "{WORD|WORD WORD|WORD WORD WORD}{?|!|}",
     "{Hello|Hi|Thanks|Help|Yes|No|Why|What|How are you|Who are you|What can you do|Good morning|Test|?|...|123}",
     "{WORD|WORD WORD|WORD WORD WORD|WORD the WORD|What WORD WORD|WORD is WORD WORD|WORD WORD of WORD WORD}{?|.|}",
 )
@@ -77,8 +85,10 @@ def route_example(rng: np.random.Generator, tasks: Sequence[Task]) -> tuple[str,
     """A prompt and its answer: one of the tasks' names, or the refusal."""
     if rng.random() < 0.45:
         task = pick(rng, tasks)
-        return route_prompt(task.phrase(rng, "train")), task.name
-    own = {task.name for task in tasks}
-    templates = [*_OTHERS, *(each for name, some in _NEIGHBOURS.items() if name not in own for each in some)]
-    first, *rest = expand(rng, pick(rng, templates)).split("WORD")
-    return route_prompt(roughen(rng, first + "".join(made_up_word(rng) + part for part in rest))), UNABLE
+        question, answer = task.phrase(rng, "train"), task.name
+    else:
+        own = {task.name for task in tasks}
+        templates = [*_OTHERS, *(each for name, some in _NEIGHBOURS.items() if name not in own for each in some)]
+        first, *rest = expand(rng, pick(rng, templates)).split("WORD")
+        question, answer = roughen(rng, first + "".join(other_word(rng) + part for part in rest)), UNABLE
+    return route_prompt(padded(rng, question) if rng.random() < 0.45 else question), answer

@@ -15,7 +15,7 @@ from .cache import Cache, Record
 from .objective import Objective
 
 ROUTING = ""  # stands for the task of a row that has only questions to route
-ROUTING_SHARE, ROUTES_A_ROW = 0.15, 4
+ROUTING_SHARE, ROUTES_A_ROW = 0.22, 4
 ENCODED_TOGETHER = 64
 
 

@@ -30,9 +30,9 @@ NANO = Preset(
     vocabulary=1_200,
     # The decoder learns from signals that the encoders never saw, so that its probabilities fit new ones.
     stages=(
-        Stage("iq", "truth", ("iq",), part=(0, 0.78), epochs=4, batch_size=128, learning_rate=3e-3, weight_decay=0.05),
+        Stage("iq", "truth", ("iq",), part=(0, 0.76), epochs=4, batch_size=128, learning_rate=3e-3, weight_decay=0.05),
         Stage("views", "truth", ("siglip",), part=(0, 0.08), epochs=3, batch_size=64),
-        Stage("letters", "letters", (), part=(0, 0.11), batch_size=16),
-        Stage("decoder", "answers", (), part=(0.78, 1), epochs=2, learning_rate=8e-4),
+        Stage("letters", "letters", (), part=(0, 0.13), batch_size=16),
+        Stage("decoder", "answers", (), part=(0.76, 1), epochs=2, learning_rate=8e-4),
     ),
 )

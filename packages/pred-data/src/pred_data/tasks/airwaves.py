@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
+from scipy import fft
 
 from pred_signals import impairments
-from pred_signals.dsp import from_db, log_uniform, phasor, root_raised_cosine, shift, unit_power
+from pred_signals.dsp import from_db, log_uniform, phasor, root_raised_cosine, shift, unit_power, wander, white_noise
 from pred_signals.hooks import waveforms
 from pred_signals.waveforms import MODULATIONS
 from pred_signals.waveforms.modulators import key_pulses, shape_pulses, shift_frequency
@@ -81,9 +82,15 @@ def uncatalogued(rng: np.random.Generator, length: int) -> tuple[np.ndarray, flo
     return unit_power(samples[:length]), 1.35 / sps
 
 
-def pulse_train(rng: np.random.Generator, length: int) -> tuple[np.ndarray, float]:
-    """A radar whose first pulse opens the stretch, and its bandwidth."""
-    period = max(8, length / log_uniform(rng, 2.2, 16))
+def coloured_noise(rng: np.random.Generator, length: int) -> np.ndarray:
+    """Noise with humps in its spectrum, as a receiver's filters and a busy room leave it."""
+    humps = np.exp(rng.uniform(0.1, 0.9) * wander(rng, length, log_uniform(rng, 2, 30)))
+    return unit_power(fft.ifft(white_noise(rng, length) * humps))
+
+
+def pulse_train(rng: np.random.Generator, length: int, most: int = 16) -> tuple[np.ndarray, float]:
+    """A radar whose first pulse opens the stretch, with up to about `most` pulses, and its bandwidth."""
+    period = max(8, length / log_uniform(rng, 2.2, most))
     timing = str(rng.choice(TIMINGS, p=[0.7, 0.15, 0.15]))
     samples, truth = waveforms["radar"](rng, 1.0, length, timing=timing, period_s=period, delay_s=0)
     return samples, truth["bandwidth_hz"]

@@ -67,7 +67,9 @@ class ModulationRecognition(Classification):
             if not is_frame and rng.random() < 0.5:
                 samples = airwaves.in_bursts(rng, samples, shortest=max(200, 60 / max(bandwidth, 0.01)))
         elif source == "noise":
-            samples, bandwidth = np.zeros(length, np.complex64), 1.0
+            is_coloured = split == "train" and not is_frame and rng.random() < 0.6
+            samples = airwaves.coloured_noise(rng, length) if is_coloured else np.zeros(length, np.complex64)
+            bandwidth = 1.0
         else:
             samples, bandwidth = (airwaves.pulse_train if source == "radar" else airwaves.uncatalogued)(rng, length)
         samples = _received(rng, samples, bandwidth, snr_db, crowded=not is_frame)

@@ -53,11 +53,11 @@ class SegmentDetection(Task):
     )
 
     def example(self, rng: np.random.Generator, split: str) -> Example:
-        """4,096 samples with a segment of 10% to 90%. Training also has other lengths, levels and unbroken signals."""
-        varied = split == "train" and rng.random() < 0.45
-        length = fft.next_fast_len(int(log_uniform(rng, 512, 16_384))) if varied else 4096
+        """4,096 samples with a segment of 10% to 90%. Training has other lengths, levels and protocols too."""
+        varied = split == "train" and rng.random() < 0.55
+        length = fft.next_fast_len(int(log_uniform(rng, 768, 40_000))) if varied else 4096
         snr_db = rng.uniform(-10, 45 if varied else 20)
-        kind = str(rng.choice(list(_LABELS), p=[0.28, 0.4, 0.17, 0.15] if split == "train" else None))
+        kind = str(rng.choice(list(_LABELS), p=[0.26, 0.45, 0.16, 0.13] if split == "train" else None))
         scene = _scene(rng, kind, length, varied)
         truth: Truth = {"kind": kind, "start_s": None, "duration_s": None, "snr_db": float(snr_db)}
         said = _LABELS[kind]
@@ -66,6 +66,8 @@ class SegmentDetection(Task):
             truth |= {"start_s": start / SAMPLE_RATE, "duration_s": (stop - start) / SAMPLE_RATE}
             truth |= {"start_share": start / length, "end_share": stop / length}
             said += f" from {100 * start / length:.0f}% to {100 * stop / length:.0f}%"
+        elif varied and rng.random() < 0.5:
+            scene = airwaves.coloured_noise(rng, length)
         signal = Signal(impairments.random_receiver(rng, scene, snr_db), SAMPLE_RATE)
         return Example(signal, truth, self.questions(rng, split, tagged("segment", said), _LABELS[kind]))
 
@@ -116,7 +118,9 @@ def _scene(rng: np.random.Generator, kind: str, length: int, varied: bool) -> np
 def _emission(rng: np.random.Generator, source: str, length: int, varied: bool) -> np.ndarray:
     """A radar or a modulation on the air, exactly zero before it starts and after it ends."""
     if source == "radar":
-        samples, bandwidth = airwaves.pulse_train(rng, length)
+        samples, bandwidth = airwaves.pulse_train(rng, length, most=max(16, length // 150) if varied else 16)
+    elif varied and length > 1000 and rng.random() < 0.5:
+        samples, bandwidth, _ = airwaves.protocol_traffic(rng, length)
     else:
         modulation = str(rng.choice([name for name in MODULATIONS if name != "CW"]))  # a bare tone is a spur
         samples, bandwidth = airwaves.modulated(rng, modulation, length, usual=not varied)
