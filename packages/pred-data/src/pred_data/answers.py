@@ -3,37 +3,45 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from pred_signals import PredError, Signal, Span
 
 from .hooks import model_loaders, models
 from .task import Status
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 DEFAULT_MODEL = "nano"
 
 
 @dataclass(frozen=True)
 class Request:
-    """A question in words, a task's name, or both. `offset_hz` and `bandwidth_hz` point at part of the band."""
+    """About a signal: a question in words, a task's name, or both. Without one: a question about `images`, or none.
 
-    signal: Signal
+    `offset_hz` and `bandwidth_hz` point at part of the band.
+    """
+
+    signal: Signal | None
     question: str | None = None
     task: str | None = None
     choices: Sequence[str] = ()
     offset_hz: float | None = None
     bandwidth_hz: float | None = None
     classes: Sequence[str] = ()  # a data set's own, which `choices` may name even if the model never learned them
+    images: Sequence["Image"] = ()
+    views: Sequence[str] | None = None  # show only these: other views are zero-filled, and other encoders left out
 
 
 @dataclass(frozen=True)
 class Answer:
     text: str
-    value: Any  # None unless answered
+    value: Any  # None unless answered; the text itself, if the question was not about a signal
     task: str | None
     status: Status
     confidence: float  # the probability that the value is right; 0 where there is none
-    span: Span  # what was looked at
+    span: Span | None  # what was looked at, if it was a signal
 
 
 class Model(Protocol):
