@@ -90,10 +90,12 @@ class Assistant:
         task = task.with_labels([*task.labels, *request.classes])
         choices = task.known_choices([] if request.choices is None else list(request.choices))
         turn = self.processor.turn(task.prompt(request.question or task.question, choices))
-        pieces = self.processor.look(request.signal, name, request.offset_hz, request.bandwidth_hz)
+        pieces, prepared = self.processor.see(
+            request.signal, name, request.offset_hz, request.bandwidth_hz, views=request.views
+        )
         start, end = min(piece.start_s for piece in pieces), max(piece.start_s + piece.duration_s for piece in pieces)
         span = Span(start, end - start, pieces[0].offset_hz, pieces[0].sample_rate)
-        return _Job(task, choices, [Row(self.processor.prepare(piece, name), [turn]) for piece in pieces], span)
+        return _Job(task, choices, [Row(each, [turn]) for each in prepared], span)
 
     def _read(self, job: _Job, generated: Generated) -> Answer:
         """The confidence is the probability of this text, and of the other texts by whose lights it would be right."""

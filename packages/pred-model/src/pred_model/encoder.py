@@ -38,3 +38,11 @@ class ViewEncoder(Encoder):
 
     def segments(self, signal: Signal, views: Sequence[str]) -> dict[str | None, dict[str, np.ndarray]]:
         return {view: {"pixels": render(signal, view, self.size)} for view in views}
+
+
+class RecordingEncoder(Encoder):
+    """An encoder that sees the whole recording once, beside its focused bursts. All bursts share its tokens."""
+
+    def survey(self, recording: Signal, bursts: Sequence[Signal]) -> dict[str, np.ndarray]:
+        """Like `prepare`. For a task that looks at the scene, `bursts` is just the recording."""
+        raise NotImplementedError

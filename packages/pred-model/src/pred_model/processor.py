@@ -12,7 +12,7 @@ from pred_signals import Focus, Signal, focus
 from pred_signals.focusing import scene
 
 from .config import PredConfig
-from .encoder import Encoder
+from .encoder import Encoder, RecordingEncoder, ViewEncoder
 from .network import IGNORED, Segments
 
 BOUNDARY = "<|boundary|>"
@@ -50,17 +50,52 @@ class PredProcessor:
             return focus(signal, offset_hz, bandwidth_hz, Focus(**self.config.focus))
         return [scene(signal, offset_hz, bandwidth_hz)]
 
-    def prepare(self, signal: Signal, task: str, encoders: Iterable[str] | None = None) -> Prepared:
-        """The inputs of all encoders, or of the named ones, for something that `look` gave."""
+    def see(
+        self,
+        signal: Signal,
+        task: str,
+        offset_hz: float | None = None,
+        bandwidth_hz: float | None = None,
+        *,
+        encoders: Iterable[str] | None = None,
+        views: Sequence[str] | None = None,
+        most: int | None = None,
+    ) -> tuple[list[Signal], list[Prepared]]:
+        """What `look` gives, and the inputs of the task's encoders, or of the named ones, for the first `most` of it.
+
+        With `views`, the task's other views are zero-filled, and encoders that see no views are left out.
+        """
+        pieces = self.look(signal, task, offset_hz, bandwidth_hz)
+        names = [name for name in self.encoders_of(task) if encoders is None or name in encoders]
+        names = [name for name in names if views is None or isinstance(self.encoders[name], ViewEncoder)]
+        shared = {}
+        for name in names:
+            if isinstance(encoder := self.encoders[name], RecordingEncoder):
+                recording = scene(signal, offset_hz, bandwidth_hz) if pieces[0].focused else pieces[0]
+                shared[name] = self._stacked({None: encoder.survey(recording, pieces)})
+        own = [name for name in names if name not in shared]
+        return pieces, [shared | self.prepare(piece, task, own, views) for piece in pieces[:most]]
+
+    def encoders_of(self, task: str) -> list[str]:
+        return self.config.tasks[task].get("encoders", list(self.encoders))
+
+    def prepare(
+        self, signal: Signal, task: str, encoders: Iterable[str] | None = None, views: Sequence[str] | None = None
+    ) -> Prepared:
+        """The inputs of the task's encoders, or of the named ones, for one thing that `look` gave."""
         prepared = {}
-        for name in encoders or self.encoders:
-            if segments := self.encoders[name].segments(signal, self.config.tasks[task]["views"]):
-                inputs = list(segments.values())
-                prepared[name] = {key: np.stack([each[key] for each in inputs]) for key in inputs[0]}
-                prepared[name]["view"] = np.array(
-                    [self.config.views.index(view) + 1 if view else 0 for view in segments]
-                )
+        for name in self.encoders_of(task) if encoders is None else encoders:
+            segments = self.encoders[name].segments(signal, self.config.tasks[task]["views"])
+            for view in set() if views is None else segments.keys() - views:
+                segments[view] = {key: np.zeros_like(array) for key, array in segments[view].items()}
+            if segments:
+                prepared[name] = self._stacked(segments)
         return prepared
+
+    def _stacked(self, segments: Mapping[str | None, Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
+        inputs = list(segments.values())
+        views = np.array([self.config.views.index(view) + 1 if view else 0 for view in segments])
+        return {key: np.stack([each[key] for each in inputs]) for key in inputs[0]} | {"view": views}
 
     def turn(self, prompt: str, answer: str | None = None) -> tuple[list[int], list[int]]:
         """Tokens. Anything in the words that looks like a special token stays text."""

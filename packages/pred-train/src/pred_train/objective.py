@@ -1,7 +1,7 @@
 """What a kind of stage learns, and from what."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from torch import nn
@@ -20,16 +20,18 @@ class Objective(ABC):
 
     def keys(self) -> list[tuple[str, int]]:
         """The stage's examples, as (task, index)."""
+        sizes, part = self.preset.corpus.sizes, self.stage.part
+        parts = part if isinstance(part, Mapping) else dict.fromkeys(sizes, part)
         return [
             (task, index)
-            for task, size in self.preset.corpus.sizes.items()
-            for index in range(*(round(share * size["train"]) for share in self.stage.part))
+            for task, size in sizes.items()
+            for index in range(*(round(share * size["train"]) for share in parts.get(task, parts.get("", (0, 0)))))
         ]
 
     def example(self, task: str, index: int, encoders: Iterable[str] | None = None) -> tuple[Example, Prepared]:
         """An example, with its strongest burst prepared as it would be for a question."""
         example = self.preset.corpus.example(task, "train", index)
-        return example, self.processor.prepare(self.processor.look(example.signal, task)[0], task, encoders)
+        return example, self.processor.see(example.signal, task, encoders=encoders, most=1)[1][0]
 
     @abstractmethod
     def records(self, keys: Sequence[tuple[str, int]]) -> list[Record]:

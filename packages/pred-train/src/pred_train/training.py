@@ -43,10 +43,12 @@ def train(preset: Preset, out: str | PathLike[str], workers: int | None = None) 
         weights = work / f"{stage.name}.safetensors"
         if not weights.exists():
             objective = stages[stage.kind](preset, stage, network.requires_grad_(), processor)
-            if not objective.keys():  # as with letters, where no task has labels
+            owner = next(each for each in preset.stages if each.name == (stage.examples or stage.name))
+            source = objective if owner is stage else stages[owner.kind](preset, owner, network, processor)
+            if not source.keys():  # as with letters, where no task has labels
                 print(f"{stage.name}: left out, since the corpus has no examples for it", file=sys.stderr)
                 continue
-            _run(objective, work / stage.name, torch.get_num_threads() if workers is None else workers)
+            _run(objective, source, work, torch.get_num_threads() if workers is None else workers)
             with atomic(weights) as draft:
                 save_model(network.cpu(), str(draft))
             shutil.rmtree(work / stage.name)
@@ -68,11 +70,12 @@ def _claim(work: Path, preset: Preset) -> Path:
     return work
 
 
-def _run(objective: Objective, folder: Path, workers: int) -> None:
-    stage, keys = objective.stage, objective.keys()
+def _run(objective: Objective, source: Objective, work: Path, workers: int) -> None:
+    """Train on the examples that `source` makes."""
+    stage, keys, folder = objective.stage, source.keys(), work / objective.stage.name
     if len(keys) < 2:
         raise PredError(f"the stage {stage.name} has {len(keys)} examples; give it a larger corpus")
-    cache = Cache(folder / "examples", keys, objective.records, workers)
+    cache = Cache(work / source.stage.name / "examples", keys, source.records, workers)
     set_seed(objective.preset.seed)
     arguments = _OneDevice(
         output_dir=str(folder),
