@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from pred_model.encoder import Encoder
 from pred_signals import Signal
 
-from .features import NUMBERS, SLOW_ROWS, SPECTRUM, SPECTRUM_ROWS, TIMELINE, TIMELINE_ROWS, WAVE, features
+from .features import LINES, NUMBERS, SLOW_ROWS, SPECTRUM, SPECTRUM_ROWS, TIMELINE, TIMELINE_ROWS, WAVE, features
 
 WAVE_ROWS = 9
 TIME_CODES = 16
@@ -34,10 +34,15 @@ class Convolutions(nn.Sequential):
 
 
 class IQEncoder(Encoder):
-    """The last token tells when things happen; the others tell what the signal is. `channels` scales the networks."""
+    """The last token tells when things happen; the others tell what the signal is.
 
-    def __init__(self, channels: int = 32, width: int = 128, tokens: int = 3, dropout: float = 0.1) -> None:
-        super().__init__(channels=channels, width=width, tokens=tokens, dropout=dropout)
+    `channels` scales the networks. `lines` adds the measurements that tell weak modulations apart.
+    """
+
+    def __init__(
+        self, channels: int = 32, width: int = 128, tokens: int = 3, dropout: float = 0.1, lines: bool = False
+    ) -> None:
+        super().__init__(channels=channels, width=width, tokens=tokens, dropout=dropout, lines=lines)
         self.width, self.tokens, c = width, tokens, channels
         self.wave = Convolutions(
             WAVE_ROWS, [(2 * c, 7, 2, 1), (2 * c, 5, 2, 1), (3 * c, 5, 2, 1), (3 * c, 5, 2, 1), (4 * c, 5, 2, 1)]
@@ -47,8 +52,11 @@ class IQEncoder(Encoder):
             SPECTRUM_ROWS + 1, [(c, 7, 2, 1), (2 * c, 5, 2, 1), (2 * c, 5, 2, 1), (2 * c, 5, 2, 1), (2 * c, 3, 2, 1)]
         )
         self.timeline = Convolutions(TIMELINE_ROWS, [(c, 5, 1, 1), (c, 3, 1, 3), (c, 3, 1, 9), (c, 3, 1, 27)])
-        self.numbers = nn.Sequential(nn.BatchNorm1d(NUMBERS), nn.Linear(NUMBERS, 4 * c), nn.GELU())
-        joined = 2 * (4 * c + 2 * c + c) + 2 * c * SPECTRUM // 32 + 4 * c
+        count, mixed = (NUMBERS + LINES, 8 * c) if lines else (NUMBERS, 4 * c)
+        self.numbers = nn.Sequential(nn.BatchNorm1d(count), nn.Linear(count, mixed), nn.GELU())
+        if lines:
+            self.numbers.extend([nn.Linear(mixed, mixed), nn.GELU()])
+        joined = 2 * (4 * c + 2 * c + c) + 2 * c * SPECTRUM // 32 + mixed
         self.identity = nn.Sequential(
             nn.BatchNorm1d(joined),
             nn.Dropout(dropout),
@@ -63,9 +71,17 @@ class IQEncoder(Encoder):
         self.time_codes = nn.Buffer(torch.cos(torch.pi * time * torch.arange(1, TIME_CODES + 1) ** 1.25))
 
     def prepare(self, signal: Signal) -> dict[str, np.ndarray]:
-        return features(signal)
+        return features(signal, self.config["lines"])
 
-    def forward(self, wave: Tensor, slow: Tensor, spectra: Tensor, timeline: Tensor, numbers: Tensor) -> Tensor:
+    def forward(
+        self,
+        wave: Tensor,
+        slow: Tensor,
+        spectra: Tensor,
+        timeline: Tensor,
+        numbers: Tensor,
+        lines: Tensor | None = None,
+    ) -> Tensor:
         place = torch.linspace(-1, 1, SPECTRUM, device=spectra.device).expand(len(spectra), -1)[..., None]
         events = self.timeline(timeline.float())  # (batch, time, channels)
         parts = [
@@ -73,7 +89,7 @@ class IQEncoder(Encoder):
             _summary(self.slow(slow.float())),
             _summary(events),
             self.spectra(torch.cat([spectra.float(), place], -1)).flatten(1),
-            self.numbers(numbers.float()),
+            self.numbers((numbers if lines is None else torch.cat([numbers, lines], -1)).float()),
         ]
         identity = self.identity(torch.cat(parts, -1)).unflatten(1, (-1, self.width))
         pointers = self.moments(events).softmax(1).transpose(1, 2)  # (batch, 4, time)

@@ -1,4 +1,4 @@
-"""The CPU's part: a signal as five arrays of fixed shapes, none of which depends on its gain."""
+"""The CPU's part: a signal as arrays of fixed shapes, none of which depends on its gain."""
 
 import numpy as np
 from scipy import fft, ndimage
@@ -6,14 +6,15 @@ from scipy import fft, ndimage
 from pred_signals import Signal, focus
 from pred_signals.dsp import power, unit_power
 from pred_signals.measure.bursts import activity, busiest
+from pred_signals.measure.lines import cyclic_lines, sidebands
 from pred_signals.measure.spectrum import spectrogram
 from pred_signals.measure.symbols import carrier, constellation_fits, cumulants, raised, recover_symbols
 
 WAVE, SLOW, SPECTRUM, TIMELINE = 1024, 512, 256, 128  # lengths
-SLOW_ROWS, SPECTRUM_ROWS, TIMELINE_ROWS, NUMBERS = 4, 10, 6, 88
+SLOW_ROWS, SPECTRUM_ROWS, TIMELINE_ROWS, NUMBERS, LINES = 4, 10, 6, 88, 96
 
 
-def features(signal: Signal) -> dict[str, np.ndarray]:
+def features(signal: Signal, lines: bool = False) -> dict[str, np.ndarray]:
     """The timeline shows the signal as given; the rest show it focused. Time or frequency comes first."""
     samples = (signal if signal.focused else focus(signal)[0]).samples[: 8 * SLOW]
     on = activity(samples)
@@ -24,6 +25,8 @@ def features(signal: Signal) -> dict[str, np.ndarray]:
         "timeline": _timeline(signal).T,
         "numbers": _numbers(samples, on, signal.focused),
     }
+    if lines:
+        arrays["lines"] = np.concatenate([cyclic_lines(samples), sidebands(samples)])
     return {name: np.ascontiguousarray(array, np.float16) for name, array in arrays.items()}
 
 
