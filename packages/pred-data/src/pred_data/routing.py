@@ -13,23 +13,35 @@ ROUTE_INSTRUCTION = "\nWhich task is this?"
 
 _WHAT = "{What is|What's|Measure|Estimate|Give me|Tell me|Find|Identify|Name|Report|Determine|Classify}"
 
-# Questions about a recording, by the task that they would belong to.
+# Further questions about a recording, by their task. A model that lacks the task learns to decline them.
 _NEIGHBOURS = {
+    "mr": (
+        "How {are|is} the {bits|data|symbols|information} {encoded|carried|put|modulated} {on the carrier|here|}?",
+        "{Is|Does} {this|it} {look like|use|} {frequency|phase|amplitude} {shift keying|modulation}?",
+    ),
+    "ssd": (
+        "{Is|Was} {the band|the channel|this frequency} {empty|quiet|occupied|busy|in use}?",
+        "{Is|Was} {anyone|anybody|someone|something} {transmitting|on the air}?",
+        "Did {I|we} {catch|capture|record|pick up} {anything|a signal|only noise|only static}?",
+    ),
     "spe": (
         f"{_WHAT} the {{radar|radar's||}} {{pulse width|pulse period|PRI|PRF|delay|pulse count|duty cycle}} "
         f"{{of {THING}|}}?",
         "How {many pulses are there|long is each pulse|wide are the {radar|} pulses|often do the pulses repeat}?",
+        "{Read|Get|Work out|Time|I need|I want} the {pulse {width|length|timing|rate}|repetition {interval|rate}|PRI}.",
     ),
     "pr": (
         f"{{What|Which}} {{protocol|standard|technology|wireless standard|system}} "
         f"{{is|does}} {THING} {{use|using||}}?",
         f"{_WHAT} the {{communication|radio||}} {{protocol|standard}} {{of {THING}|}}.",
         f"Is {THING} {{Wi-Fi|wifi|Bluetooth|BLE|LTE|Zigbee|ADS-B|LoRa|AIS|POCSAG|GSM|5G}} {{or Bluetooth||}}?",
+        "{What|Which} {protocol|standard} {do|did} {these|the} {frames|packets|bursts} {follow|use|speak}?",
     ),
     "ei": (
         f"{{Who|Which device|Which radio|What emitter|Which transmitter}} "
         f"{{sent|made|transmitted|is sending}} {THING}?",
         f"{_WHAT} the {{emitter|device|transmitter|sender|fingerprint|manufacturer}} {{of {THING}|}}.",
+        "{Who {is|was} {transmitting|sending}|Is this {my|our|a known} {transmitter|device|radio|remote}}?",
     ),
     "ajsd": (
         "{How {do|can|should} I|What is the best way to} {stop|avoid|counter|remove|mitigate} {the|this} "
@@ -37,6 +49,7 @@ _NEIGHBOURS = {
         f"Is {{{THING}|my link}} {{being jammed|jammed|interfered with}}?",
         "{What|Which} {anti-jamming strategy|countermeasure|action|filter} {should I use|do you recommend|helps}?",
         "{What should I do about {the|this}|Is there any} {jamming|interference|jammer}?",
+        "{My|Our} {link|connection} {keeps dropping|is bad|loses packets}. {What now|What should I do|Any advice}?",
     ),
 }
 _PROPERTY = (
@@ -70,6 +83,7 @@ _OTHERS = (
     "{When|Where|At what time|How long|Why} {does|did|is|will} {the|my|} WORD {start|begin|end|occur|last|WORD|}?",
     "{What|Which} {time|day|year|WORD|WORD|{kind|type|sort} of WORD} {is it|is this|was that|do you WORD|is the WORD}?",
     "{Identify|Classify|Name|Find|Detect|Locate|Mark|WORD} {the|any|my} WORD {WORD|of the WORD||}.",
+    "{What|Which} {model|version|language|program|WORD} {are you|do you use|made you}?",
     "{WORD|WORD WORD|WORD WORD WORD}{?|!|}",
     "{Hello|Hi|Thanks|Help|Yes|No|Why|What|How are you|Who are you|What can you do|Good morning|Test|?|...|123}",
     "{WORD|WORD WORD|WORD WORD WORD|WORD the WORD|What WORD WORD|WORD is WORD WORD|WORD WORD of WORD WORD}{?|.|}",
@@ -83,9 +97,11 @@ def route_prompt(question: str) -> str:
 
 def route_example(rng: np.random.Generator, tasks: Sequence[Task]) -> tuple[str, str]:
     """A prompt and its answer: one of the tasks' names, or the refusal."""
-    if rng.random() < 0.45:
+    if rng.random() < 0.55:
         task = pick(rng, tasks)
         question, answer = task.phrase(rng, "train"), task.name
+        if task.name in _NEIGHBOURS and rng.random() < 0.2:
+            question = roughen(rng, expand(rng, pick(rng, _NEIGHBOURS[task.name])))
     else:
         own = {task.name for task in tasks}
         templates = [*_OTHERS, *(each for name, some in _NEIGHBOURS.items() if name not in own for each in some)]

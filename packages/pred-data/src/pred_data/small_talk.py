@@ -21,11 +21,12 @@ air animal answer apple art baby ball bank beach bed beer bird birthday boat bod
 business cake camera chair cheese child city class cloud coffee cold computer cook country cow dance danger day death
 doctor door dream drink drive earth eat egg election exam eye family farm film fire fish flight flower food forest
 friend fun game garden ghost girl gold government grass hair happy hat health heart holiday home hope horse hot hotel
-house ice island job king kitchen lake law learn letter library life light lunch man map market Mars milk money morning
-mother mountain movie night ocean office oil paint paper park party peace people person phone planet plant play police
-problem queen rain read restaurant river road room run salt school science sea shoe shop sing sleep snow soup space
-speech sport spring star stone store street sugar summer sun swim table tax tea teacher team ticket tomorrow town
-traffic tree trip video village voice walk war water wedding week wind window wine winter woman work world write year
+house ice island job keyboard keys king kitchen lake law learn letter library life light lunch man map market Mars milk
+model modern money mood morning mother mountain movie night ocean office oil paint paper park party peace people person
+phone planet plant play police problem queen rain read restaurant river road room run salt school science sea shoe shop
+sing sleep snow soup space speech sport spring star stone store street sugar summer sun swim table tax tea teacher team
+ticket tomorrow town traffic tree trip video village voice walk war water wedding week wind window wine winter woman
+work world write year
 """.split()  # noqa: SIM905
 _SCRIPTS = ((0xC0, 0x17F), (0x370, 0x4FF), (0x5D0, 0x64A), (0x900, 0xE5B), (0x3040, 0x9FFF), (0x1F300, 0x1F64F))
 

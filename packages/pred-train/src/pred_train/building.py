@@ -11,7 +11,7 @@ from pred_model.hooks import encoders
 from pred_model.processor import placeholder
 
 from .recipe import Preset
-from .vocabulary import learn_tokenizer
+from .vocabulary import learn_tokenizer, start_numbers
 
 
 def build(preset: Preset) -> tuple[PredModel, PreTrainedTokenizerFast]:
@@ -26,7 +26,9 @@ def build(preset: Preset) -> tuple[PredModel, PreTrainedTokenizerFast]:
         focus=asdict(preset.focus),
     )
     set_seed(preset.seed)
-    return PredModel(config), tokenizer
+    network = PredModel(config)
+    start_numbers(network, tokenizer)
+    return network, tokenizer
 
 
 def _as_trained(preset: Preset, task: Task) -> dict[str, Any]:

@@ -22,12 +22,12 @@ class LearnTruth(Objective):
 
     def records(self, keys: Sequence[tuple[str, int]]) -> list[Record]:
         examples = (self.example(task, index, self.stage.encoders) for task, index in keys)
-        return [(prepared, _fields(example.truth)) for example, prepared in examples]
+        return [(prepared, {"truth": typed_fields(example.truth)}) for example, prepared in examples]
 
     def learner(self, cache: Cache) -> nn.Module:
         values: dict[str, set[Any]] = {}
         for note in cache.notes:
-            for field, value in note.items():
+            for field, value in note.get("truth", {}).items():
                 values.setdefault(field, set()).add(value)
         self.shares = sorted(field for field in values if field.endswith("_share"))
         self.classes = {
@@ -42,7 +42,8 @@ class LearnTruth(Objective):
         return _Probe(encoders, sizes, 1 + len(self.network.config.views))
 
     def collate(self, records: Sequence[Record]) -> dict[str, Any]:
-        prepared, notes = zip(*records, strict=True)
+        prepared = [{name: each[name] for name in self.stage.encoders if name in each} for each, _ in records]
+        notes = [note["truth"] if each else {} for each, (_, note) in zip(prepared, records, strict=True)]
         targets = {
             field: torch.tensor([classes[note[field]] if field in note else IGNORED for note in notes])
             for field, classes in self.classes.items()
@@ -55,7 +56,7 @@ class LearnTruth(Objective):
         return {"segments": gather(prepared), "owners": owners, "targets": targets}
 
 
-def _fields(truth: Mapping[str, Any]) -> dict[str, Any]:
+def typed_fields(truth: Mapping[str, Any]) -> dict[str, Any]:
     return {
         field: value
         for field, value in truth.items()
