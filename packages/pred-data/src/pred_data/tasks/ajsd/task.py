@@ -21,7 +21,7 @@ class AntiJamming(Task):
 
     name = "ajsd"
     focused = False
-    metrics = ("goodput-won-back",)
+    metrics = ("goodput-won-back", "bleu4", "rouge-l", "meteor", "cider", "cider-d", "composite")
     question = "What interference is there, and what should I do about it?"
     instruction = "\nSay what the views show, name the interference, and recommend one action, with the reason."
     phrasings = (

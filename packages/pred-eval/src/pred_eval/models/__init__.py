@@ -1,0 +1,1 @@
+"""Models that need no torch: guessers, an endpoint, and saved predictions."""
