@@ -10,7 +10,10 @@ def register_encoders() -> dict[str, str]:
 
 @hookimpl
 def register_model_loaders() -> dict[str, str]:
-    return {"checkpoint": "pred_model.checkpoint:load_checkpoint"}
+    return {
+        "checkpoint": "pred_model.checkpoint:load_checkpoint",
+        "transformers": "pred_model.image_text:ImageTextModel",
+    }
 
 
 @hookimpl
