@@ -1,6 +1,7 @@
 """A task whose answer is one label."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -40,6 +41,9 @@ class Classification(Task):
         choices = draw_choices(rng, self.labels, label, split)
         worded.append(Question(self.phrase(rng, split), letter_answer(choices, label), choices))
         return Example(signal, truth, worded)
+
+    def as_open(self, choices: Sequence[str]) -> list[Question]:
+        return [Question(self.question, tagged(self.tag, label)) for label in (*choices, UNABLE)]
 
     def parse(self, text: str) -> str | None:
         said = (untagged(self.tag, text) or "").lower()

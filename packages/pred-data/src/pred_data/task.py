@@ -56,6 +56,7 @@ class Task(ABC):
     test_phrasings: tuple[str, ...] = ()  # ways to ask that training never sees
     instruction = ""  # follows an open question, and says what form the answer takes
     labels: tuple[str, ...] = ()  # what can be offered as a choice
+    simulated: tuple[str, ...] = ()  # labels of things that exist only in the simulator, and are named only if offered
     extra_splits: tuple[str, ...] = ()  # further tests, which stand apart from the main one
     exact = False  # only one text gives each value, so that text's probability is the confidence
 
@@ -85,6 +86,13 @@ class Task(ABC):
     def value_of(self, label: str) -> Any:
         """The value of a choice."""
         return label
+
+    def as_open(self, choices: Sequence[str]) -> list[Question]:
+        """For each choice, and last for declining: an open question, and enough of its answer to tell that choice.
+
+        With these a model picks among choices without having learned letters. A task need not give them.
+        """
+        return []
 
     def locate(self, value: Any, span: Span) -> Any:
         """Give physical units to a parsed value that is relative to the span that was looked at."""

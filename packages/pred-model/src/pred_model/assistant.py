@@ -13,9 +13,11 @@ from pred_signals import PredError, Signal, Span
 from .generation import Generated, generate
 from .network import PredModel
 from .processor import PredProcessor, Row
+from .ranking import likelihoods, option_turns, pick
 
 BATCH = 32  # requests decoded together
 MAX_QUESTION = 2_000  # characters
+STRANGER = f"{UNABLE}. The model knows simulated devices only; enrol yours with `pred enroll`, and give --gallery."
 DRAWS = 32  # other answers that are drawn to weigh an inexact one
 
 
@@ -25,6 +27,8 @@ class _Job:
     choices: tuple[str, ...]
     rows: list[Row]  # one for each burst
     span: Span
+    is_ranked: bool  # the rows hold an open answer for each choice
+    unnamed: set[str]  # simulated things that the request did not offer
 
 
 class Assistant:
@@ -70,7 +74,12 @@ class Assistant:
             _check(request)
         names = self._route(requests)
         jobs = {index: self._job(requests[index], name) for index, name in enumerate(names) if name in self.tasks}
-        texts = dict(zip(jobs, self._generate([job.rows for job in jobs.values()]), strict=True))
+        written = {index: job.rows for index, job in jobs.items() if not job.is_ranked}
+        texts = dict(zip(written, self._generate(list(written.values())), strict=True))
+        if ranked := {index: job for index, job in jobs.items() if job.is_ranked}:
+            odds = likelihoods(self.network, self.processor, [job.rows for job in ranked.values()])
+            for (index, job), each in zip(ranked.items(), odds, strict=True):
+                texts[index] = pick(job.task, job.choices, each)
         return [
             self._read(jobs[index], texts[index]) if index in jobs else self._decline(request)
             for index, request in enumerate(requests)
@@ -89,17 +98,22 @@ class Assistant:
         task = self.task(name)
         task = task.with_labels([*task.labels, *request.classes])
         choices = task.known_choices([] if request.choices is None else list(request.choices))
-        turn = self.processor.turn(task.prompt(request.question or task.question, choices))
+        is_lettered = self.network.config.tasks[name].get("lettered", True)
+        options = option_turns(self.processor, task, choices) if choices and not is_lettered else []
+        turns = options or [self.processor.turn(task.prompt(request.question or task.question, choices))]
         pieces, prepared = self.processor.see(
             request.signal, name, request.offset_hz, request.bandwidth_hz, views=request.views
         )
         start, end = min(piece.start_s for piece in pieces), max(piece.start_s + piece.duration_s for piece in pieces)
         span = Span(start, end - start, pieces[0].offset_hz, pieces[0].sample_rate)
-        return _Job(task, choices, [Row(each, [turn]) for each in prepared], span)
+        unnamed = set(task.simulated) - {*choices, *request.classes}
+        return _Job(task, choices, [Row(each, turns) for each in prepared], span, bool(options), unnamed)
 
     def _read(self, job: _Job, generated: Generated) -> Answer:
         """The confidence is the probability of this text, and of the other texts by whose lights it would be right."""
         status, value = job.task.read(generated.text, job.choices, job.span)
+        if isinstance(value, str) and value in job.unnamed:
+            return Answer(STRANGER, None, job.task.name, "unable", 0.0, job.span)
         confidence = generated.probability if status == "answered" else 0.0
         if status == "answered" and not (job.choices or job.task.exact) and confidence < 0.99:
             others = [draw.text for draw in self._generate([job.rows], DRAWS) if draw.text != generated.text]

@@ -44,6 +44,7 @@ class LearnAnswers(Objective):
         turns = [
             self.processor.turn(get_task(task).prompt(_reworded(rng, each.text), each.choices), each.answer)
             for each in example.questions
+            if self.preset.lettered or not (each.choices and get_task(task).as_open(each.choices))
         ]
         return prepared, {"turns": turns, "truth": typed_fields(example.truth)}
 

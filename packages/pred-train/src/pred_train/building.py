@@ -37,5 +37,6 @@ def _as_trained(preset: Preset, task: Task) -> dict[str, Any]:
         "views": list(task.views),
         "focused": task.focused,
         "labels": list(task.labels),
+        "lettered": preset.lettered,
         "encoders": [name for name in preset.encoders if task.name in preset.serves.get(name, [task.name])],
     }

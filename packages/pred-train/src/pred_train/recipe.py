@@ -32,4 +32,5 @@ class Preset:
     stages: tuple[Stage, ...]
     focus: Focus = Focus()  # noqa: RUF009 (it is frozen)
     seed: int = 0
+    lettered: bool = True  # the decoder learns to write a choice's letter; otherwise its open answers rank the choices
     serves: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # an encoder's tasks, if it is not for all

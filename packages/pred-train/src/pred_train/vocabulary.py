@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import torch
-from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
+from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import PreTrainedTokenizerFast
 
 from pred_data import Task, formats
@@ -38,11 +38,12 @@ def learn_tokenizer(preset: Preset, tasks: list[Task]) -> PreTrainedTokenizerFas
     labels = {label for task in tasks for label in task.labels}
     whole = {formats.UNABLE, formats.CHOICE_INSTRUCTION, ROUTE_INSTRUCTION, *formats.OPTION_MARKS}
     whole.update((task.instruction for task in tasks), re.findall(_TAG, " ".join(answers)))
-    whole.update(label for label in labels if label.isascii())  # others would not decode
     whole.update(_phrases([*answers, *(choice for question in asked for choice in question.choices)], labels))
     bpe = _words([*answers, *_questions(preset, tasks)], preset.vocabulary)
     bpe = _with_numbers(bpe, decimals=any(re.search(r"\d\.\d", answer) for answer in answers))
     bpe.add_tokens(sorted(whole - {""}))
+    spelt = sorted(label for label in labels if label.isascii())  # others would not decode
+    bpe.add_tokens([AddedToken(label, single_word=True) for label in spelt])
     bpe.add_special_tokens([PAD, END, REPLY, BOUNDARY, *map(placeholder, preset.encoders)])
     return PreTrainedTokenizerFast(tokenizer_object=bpe, pad_token=PAD, eos_token=END, chat_template=CHAT_TEMPLATE)
 

@@ -34,6 +34,7 @@ class EmitterIdentification(Classification):
     tag = "device"
     field = "device"
     labels = tuple(Device.numbered(number).name for number in range(DEVICES))
+    simulated = labels
     question = "Which device sent this?"
     phrasings = (
         f"{{Who|{{Which|What}} {_EMITTER}|Which of {{my|our|the known}} {{devices|radios}}}} {_SENT} {THING}?",

@@ -172,6 +172,13 @@ class ParameterEstimation(Task):
     def value_of(self, label: str) -> dict[str, Any] | None:
         return self.parse(formats.tagged(TAG, label.partition(" (")[0]))
 
+    def as_open(self, choices: Sequence[str]) -> list[Question]:
+        """A time is told by its share, to a tenth of a per cent."""
+        starts = [re.sub(r" \S+ µs \((\d+(\.\d)?).*", r" \1", choice) for choice in choices]
+        asked = [f"What is the pulse {start.split()[0]}?" for start in starts]
+        pairs = zip([*asked, asked[0]], [*starts, formats.UNABLE], strict=True)
+        return [Question(question, f"<{TAG}>{start}") for question, start in pairs]
+
     def score(self, value: dict[str, Any] | None, truth: Truth) -> float:
         """Right if all that it states is: times within 1 µs, and the count exactly."""
         return float(bool(value) and all(_near(number, truth[key]) for key, number in (value or {}).items()))

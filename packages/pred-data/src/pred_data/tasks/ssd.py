@@ -1,6 +1,7 @@
 """Signal segment detection: what kind of thing a scene holds, and when."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ from pred_signals.dsp import from_db, log_uniform
 from pred_signals.hooks import Truth
 from pred_signals.waveforms import MODULATIONS
 
-from ..formats import tagged, untagged
+from ..formats import UNABLE, tagged, untagged
 from ..phrasing import THING
-from ..task import Example, Task
+from ..task import Example, Question, Task
 from . import airwaves
 
 SAMPLE_RATE = 20e6
@@ -82,6 +83,10 @@ class SegmentDetection(Task):
 
     def value_of(self, label: str) -> dict[str, Any]:
         return {"kind": _KINDS[label], "start_s": None, "duration_s": None}
+
+    def as_open(self, choices: Sequence[str]) -> list[Question]:
+        starts = (label if label in ("noise", UNABLE) else f"{label} from" for label in (*choices, UNABLE))
+        return [Question(self.question, f"<segment>{start}") for start in starts]
 
     def locate(self, value: dict[str, Any], span: Span) -> dict[str, Any]:
         if "start_share" not in value:
