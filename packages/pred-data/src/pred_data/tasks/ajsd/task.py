@@ -11,6 +11,7 @@ from pred_signals.link.actions import GRID
 from ...phrasing import THING
 from ...task import Example, Question, Task
 from . import cases, parsing, scoring, table, wording
+from .lessons import lessons
 
 _TROUBLE = "{interference|jamming|jammer}"
 _LINK = "{my|our|the} {link|connection|receiver|signal}"
@@ -61,6 +62,7 @@ class AntiJamming(Task):
             "snr_db": case.link.snr_db,
             "seed": int(rng.integers(1 << 52)),
             **case.to_truth(),
+            **(lessons(case, row) if split == "train" else {}),
         }
         questions = []
         for _ in range(3):
