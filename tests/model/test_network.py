@@ -4,11 +4,13 @@ import json
 
 import pytest
 import torch
+from PIL import Image
 
 import pred_model
-from pred_model import generation
+from pred_data import Request
+from pred_model import Assistant, attention, generation
 from pred_model.checkpoint import save_checkpoint
-from pred_model.generation import generate
+from pred_model.generation import Prompts, generate
 from pred_model.processor import Row
 from pred_signals import PredError, simulate
 
@@ -18,8 +20,10 @@ def row(processor, kind, *turns):
     return Row(prepared, [processor.turn(*turn) for turn in turns])
 
 
-def test_questions_that_share_a_prefix_have_the_loss_of_separate_ones(untrained):
+@pytest.mark.parametrize("short", [0, 999], ids=["row by row", "side by side"])
+def test_questions_that_share_a_prefix_have_the_loss_of_separate_ones(untrained, monkeypatch, short):
     network, processor = untrained
+    monkeypatch.setattr(attention, "SHORT", short)
     turns = [("What modulation is this?", "<mode>QPSK</mode>"), ("Is it radar?", "no")]
     rows = [("QPSK", turns), (None, turns[1:]), ("OOK", turns[:1])]
     packed = network(**processor.collate([row(processor, kind, *some) for kind, some in rows]))
@@ -55,7 +59,9 @@ def test_batched_generation_matches_transformers(untrained, monkeypatch):
     network, processor = untrained
     monkeypatch.setattr(generation, "MAX_NEW_TOKENS", 8)
     rows = [row(processor, "QPSK", ("What modulation is this?",)), row(processor, None, ("Hi",))]
-    for each, ours in zip(rows, generate(network, processor, [[rows[0]], [rows[1]] * 3]), strict=True):
+    rows[1:1] = [row(processor, "QPSK", ("Radar?",))]
+    shared = Row(rows[0].prepared, [*rows[0].turns, *rows[1].turns])
+    for each, ours in zip(rows, generate(network, processor, [[shared], [rows[2]] * 3]), strict=True):
         alone = processor.collate([each])
         theirs = network.decoder.generate(
             inputs_embeds=network.embed(alone["input_ids"], alone["segments"]),
@@ -66,6 +72,52 @@ def test_batched_generation_matches_transformers(untrained, monkeypatch):
         )
         assert ours.text == processor.tokenizer.decode(theirs.sequences[0], skip_special_tokens=True)
         assert ours.probability == pytest.approx(torch.cat(theirs.logits).softmax(1).amax(1).prod().item(), rel=1e-3)
+
+
+def test_draws_do_not_depend_on_the_other_questions(untrained, monkeypatch):
+    network, processor = untrained
+    monkeypatch.setattr(generation, "MAX_NEW_TOKENS", 6)
+    alone = Prompts(network, processor, [[row(processor, "OOK", ("Radar?",))]]).draw(0, 0, 4)
+    groups = [[row(processor, None, ("Hi",))], [row(processor, "OOK", ("What modulation is this?",), ("Radar?",))]]
+    among = Prompts(network, processor, groups).draw(1, 1, 4)
+    assert [each.text for each in among] == [each.text for each in alone]
+    assert len({each.text for each in alone}) == 4
+
+
+def test_a_signal_is_encoded_once_for_all_its_questions(untrained, monkeypatch):
+    monkeypatch.setattr(generation, "MAX_NEW_TOKENS", 6)
+    model, signals, views = Assistant(*untrained), [simulate(kind, 1024, seed=0) for kind in ("QPSK", "OOK")], []
+    requests = [Request(signal, f"Question {number}?", "mr") for number in range(6) for signal in signals]
+    requests.append(Request(signals[0], "Question 0?", "mr", views=["fft"]))
+    with model.network.encoders["siglip"].register_forward_hook(lambda *called: views.append(len(called[2]))):
+        together = model.answer(requests)
+    assert sum(views) == 3 * 4
+    assert [each.text for each in together] == [model.answer([request])[0].text for request in requests]
+
+
+def test_views_that_are_not_shown_are_zero_filled(untrained):
+    (prepared,) = untrained[1].see(simulate("QPSK", 1024), "mr", views=["fft", "iq"], most=1)[1]
+    assert list(prepared) == ["siglip"]
+    assert [pixels.any() for pixels in prepared["siglip"]["pixels"]] == [False, True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("request_", "cause"),
+    [
+        (Request(None, task="mr"), "need a Signal"),
+        (Request(None, "What?", images=["cat.png"]), "list of PIL images"),
+        (Request(simulate("QPSK", 64), task="mr", views=["ftt"]), "views as a list from"),
+        (Request(simulate("QPSK", 64), "What?", images=[Image.new("L", (4, 4))]), "not both"),
+    ],
+)
+def test_a_request_that_makes_no_sense_is_refused(untrained, request_, cause):
+    with pytest.raises(PredError, match=cause):
+        Assistant(*untrained).answer([request_])
+
+
+def test_a_model_without_general_training_declines_general_questions(untrained):
+    answer = Assistant(*untrained).ask(None, "What colour is it?", images=[Image.new("RGB", (8, 8))])
+    assert (answer.status, answer.value, answer.span) == ("unable", None, None)
 
 
 @pytest.fixture

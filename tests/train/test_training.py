@@ -1,3 +1,5 @@
+"""The kinds of stage that keep their examples."""
+
 from dataclasses import replace
 
 import pytest
@@ -7,9 +9,19 @@ from safetensors.torch import load_file
 import pred_model
 from pred_data import Corpus
 from pred_signals import PredError, simulate
-from pred_train import cache, train, training
+from pred_train import Stage, cache, presets, train, trainer
 from pred_train.building import build
-from pred_train.presets import TINY
+
+TINY = replace(
+    presets.TINY,
+    precision="mixed",
+    stages=(
+        Stage("views", "truth", ("siglip",), batch_size=16, save_steps=2),
+        Stage("letters", "letters", (), batch_size=16),
+        Stage("decoder", "answers", (), epochs=20, batch_size=16, learning_rate=1e-2, save_steps=22),
+        Stage("whole", "answers", ("siglip",), epochs=2, batch_size=16, learning_rate=3e-3),
+    ),
+)
 
 
 def weights(folder):
@@ -27,7 +39,7 @@ def test_every_part_learns_and_the_model_answers_in_form(trained):
     before, after = build(TINY)[0].state_dict(), weights(trained)
     assert not [name for name in after if after[name].is_floating_point() and after[name].equal(before[name])]
     assert pred_model.load(trained).ask(simulate("QPSK", 1024), task="mr").text.startswith("<mode>")
-    assert [path.name for path in trained.parent.iterdir()] == ["model"]
+    assert sorted(path.name for path in trained.parent.iterdir()) == ["model", "model.logs"]
 
 
 def test_frozen_encoders_stay_as_they_were(tmp_path):
@@ -45,9 +57,8 @@ def test_a_killed_run_resumes_to_the_same_weights_with_any_workers(trained, tmp_
         if steps[-1] == (stage, step) and steps.count(steps[-1]) == 1:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(training, "SAVE_STEPS", 2)
     monkeypatch.setattr(cache, "SHARD", 64)
-    monkeypatch.setattr(training._Progress, "on_step_end", count_or_die)
+    monkeypatch.setattr(trainer._Progress, "on_step_end", count_or_die)
     with pytest.raises(KeyboardInterrupt):
         train(TINY, tmp_path / "model", workers=2)
     with pytest.raises(PredError, match="other work"):
@@ -70,6 +81,6 @@ def test_a_task_without_labels_trains_without_letters(tmp_path, capsys):
 
 
 def test_several_gpus_do_not_split_a_batch(tmp_path):
-    arguments = training._OneDevice(output_dir=str(tmp_path), per_device_train_batch_size=16, use_cpu=True)
+    arguments = trainer._OneDevice(output_dir=str(tmp_path), per_device_train_batch_size=16, use_cpu=True)
     arguments._n_gpu = 4  # as transformers sets it on such a machine
     assert (arguments.n_gpu, arguments.train_batch_size) == (1, 16)

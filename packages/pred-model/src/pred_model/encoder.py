@@ -1,12 +1,12 @@
 """What turns a signal into tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from torch import nn
 
-from pred_signals import Signal, render
+from pred_signals import PredError, Signal, render
 
 
 class Encoder(nn.Module):
@@ -21,6 +21,14 @@ class Encoder(nn.Module):
     def __init__(self, **config: Any) -> None:
         super().__init__()
         self.config = config
+
+    @classmethod
+    def pretrained_settings(cls, name: str) -> dict[str, Any]:
+        """The constructor's arguments for a pretrained model, which a preset names in `pretrained`."""
+        raise PredError(f"{cls.__name__} takes no pretrained weights; leave `pretrained` out")
+
+    def load_pretrained(self, name: str) -> None:
+        raise NotImplementedError
 
     def prepare(self, signal: Signal) -> dict[str, np.ndarray]:
         """The CPU's part of the work: arrays whose shapes do not depend on the signal."""
@@ -46,3 +54,11 @@ class RecordingEncoder(Encoder):
     def survey(self, recording: Signal, bursts: Sequence[Signal]) -> dict[str, np.ndarray]:
         """Like `prepare`. For a task that looks at the scene, `bursts` is just the recording."""
         raise NotImplementedError
+
+
+def viewer_of(encoders: Mapping[str, Encoder] | nn.ModuleDict) -> str:
+    """The name of the encoder that sees general pictures."""
+    for name in sorted(encoders):
+        if isinstance(encoders[name], ViewEncoder):
+            return name
+    raise PredError("general pictures need an encoder of views, such as siglip; add one")

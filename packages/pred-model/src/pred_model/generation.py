@@ -1,4 +1,4 @@
-"""Cached decoding in which the bursts of one signal write one text together."""
+"""Cached decoding. The questions about a signal share its prefix, and its bursts write each answer together."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.utils._pytree import tree_map
 from transformers import DynamicCache
 
+from .attention import Packing
 from .network import PredModel
 from .processor import PredProcessor, Row
 
@@ -23,46 +24,79 @@ def to_device(batch: Any, device: torch.device) -> Any:
     return tree_map(lambda tensor: tensor.to(device), batch)
 
 
-@torch.inference_mode()
-def generate(
-    network: PredModel, processor: PredProcessor, groups: Sequence[Sequence[Row]], samples: int = 0
-) -> list[Generated]:
-    """The likeliest text of each group of rows, token by token; or, with `samples`, that many draws from each.
+def generate(network: PredModel, processor: PredProcessor, groups: Sequence[Sequence[Row]]) -> list[Generated]:
+    """The likeliest text for each turn of each group."""
+    return Prompts(network, processor, groups).likeliest() if groups else []
 
-    The rows of a group hold one question about different bursts. Their logits are averaged at every step.
+
+class Prompts:
+    """Groups of rows that the network has read. The rows of a group hold the same turns, about different bursts.
+
+    Each turn of a row has a writer, which sees the row's prefix, that turn, and what it has written itself.
     """
-    device, end = network.device, processor.tokenizer.eos_token_id
-    batch = to_device(processor.collate([row for group in groups for row in group]), device)
-    sizes = torch.tensor([len(group) for group in groups], device=device)
-    owner = torch.repeat_interleave(sizes)  # the text that each row works on
-    mask, positions, cache = batch["branches"] >= 0, batch["position_ids"], DynamicCache(config=network.decoder.config)
-    logits = _step(network, network.embed(batch["input_ids"], batch["segments"]), mask, positions, cache)
-    if samples:  # the prompts are read once, and copied
-        cache.batch_repeat_interleave(samples)
-        logits, mask, positions = (each.repeat_interleave(samples, 0) for each in (logits, mask, positions))
-        owner = (owner[:, None] * samples + torch.arange(samples, device=device)).flatten()
-    pooling = torch.nn.functional.one_hot(owner).T.float()
-    pooling /= pooling.sum(1, keepdim=True)
-    generator = torch.Generator(device).manual_seed(0)
-    probability = torch.ones(len(pooling), device=device)
-    done, written = torch.zeros_like(probability, dtype=torch.bool), []
-    for _ in range(MAX_NEW_TOKENS):
-        odds = (pooling @ logits).softmax(-1)
-        token = torch.multinomial(odds, 1, generator=generator)[:, 0] if samples else odds.argmax(-1)
-        probability *= odds.gather(1, token[:, None])[:, 0].masked_fill(done, 1)
-        written.append(token.masked_fill(done, end))
-        done |= token == end
-        if done.all():
-            break
-        mask, positions = torch.nn.functional.pad(mask, (0, 1), value=True), positions[:, -1:] + 1
-        logits = _step(network, network.embed(token[owner, None], {}), mask, positions, cache)
-    texts = processor.tokenizer.batch_decode(torch.stack(written, 1), skip_special_tokens=True)
-    return [Generated(*pair) for pair in zip(texts, probability.tolist(), strict=True)]
+
+    @torch.inference_mode()
+    def __init__(self, network: PredModel, processor: PredProcessor, groups: Sequence[Sequence[Row]]) -> None:
+        self.network, self.tokenizer, device = network, processor.tokenizer, network.device
+        batch = to_device(processor.collate([row for group in groups for row in group]), device)
+        self.turns = [1 if group[0].is_dialogue else len(group[0].turns) for group in groups]
+        self.group_of = torch.repeat_interleave(torch.tensor([len(group) for group in groups], device=device))
+        branches, positions = batch["branches"], batch["position_ids"]
+        own = branches[:, None] == torch.arange(1, max(self.turns) + 1, device=device)[:, None]
+        self.seen = own | (branches[:, None] == 0)  # (rows, writers, keys)
+        self.positions = (positions[:, None] * own).amax(-1)  # (rows, writers)
+        self.packing, self.cache = Packing(branches), DynamicCache()
+        last = (own & (positions[:, None] == self.positions[..., None])).any(1)
+        with _precision(network):
+            logits = network.logits_at(last, batch["input_ids"], batch["segments"], self.packing, positions, self.cache)
+        self.logits = logits.new_zeros(*self.positions.shape, logits.shape[-1])  # (rows, writers, vocabulary)
+        self.logits[own.any(-1)] = logits
+
+    @torch.inference_mode()
+    def likeliest(self) -> list[Generated]:
+        """Token by token, for each turn of each group."""
+        writers, turns = torch.arange(max(self.turns)), torch.tensor(self.turns)
+        return self._write(slice(None), writers, self.group_of, writers < turns[:, None], None)
+
+    @torch.inference_mode()
+    def draw(self, group: int, turn: int, samples: int) -> list[Generated]:
+        """Random answers to one turn, the same ones every time."""
+        rows, generator = self.group_of == group, torch.Generator(self.network.device).manual_seed(0)
+        busy = torch.ones(1, samples, dtype=torch.bool)
+        return self._write(rows, torch.full((samples,), turn), self.group_of[rows] - group, busy, generator)
+
+    def _write(
+        self, rows: Tensor | slice, writers: Tensor, group_of: Tensor, busy: Tensor, generator: torch.Generator | None
+    ) -> list[Generated]:
+        """A text for each of `(groups, writers)` that is `busy`. A group's logits are averaged at every step."""
+        device, end, cache = self.network.device, self.tokenizer.eos_token_id, DynamicCache()
+        for number, layer in enumerate(self.cache.layers):
+            cache.update(self.packing.unpack(layer.keys, rows), self.packing.unpack(layer.values, rows), number)
+        logits, seen, positions = (each[rows][:, writers] for each in (self.logits, self.seen, self.positions))
+        itself = torch.eye(len(writers), dtype=torch.bool, device=device).expand(len(seen), -1, -1)
+        pooling = torch.nn.functional.one_hot(group_of).T.float()
+        pooling /= pooling.sum(1, keepdim=True)
+        busy = busy.to(device).flatten()
+        probability, done, written = torch.ones_like(busy, dtype=torch.float), ~busy, []
+        while True:
+            odds = torch.tensordot(pooling, logits.float(), 1).flatten(0, 1).softmax(-1)  # (texts, vocabulary)
+            token = odds.argmax(-1) if generator is None else torch.multinomial(odds, 1, generator=generator)[:, 0]
+            probability *= odds.gather(1, token[:, None])[:, 0].masked_fill(done, 1)
+            written.append(token.masked_fill(done, end))
+            done |= token == end
+            if done.all() or len(written) == MAX_NEW_TOKENS:
+                break
+            seen, positions = torch.cat([seen, itself], -1), positions + 1
+            tokens = token.view(len(pooling), -1)[group_of]
+            with _precision(self.network):
+                step = {"attention_mask": seen[:, None], "position_ids": positions, "cache": cache}
+                logits = self.network.decoder(input_ids=tokens, **step).logits
+        texts = self.tokenizer.batch_decode(torch.stack(written, 1)[busy], skip_special_tokens=True)
+        return [Generated(*pair) for pair in zip(texts, probability[busy].tolist(), strict=True)]
 
 
-def _step(network: PredModel, embeddings: Tensor, mask: Tensor, positions: Tensor, cache: DynamicCache) -> Tensor:
-    """The next token's logits."""
-    output = network.decoder(
-        inputs_embeds=embeddings, attention_mask=mask, position_ids=positions, cache=cache, logits_to_keep=1
-    )
-    return output.logits[:, -1].float()
+def _precision(network: PredModel) -> torch.autocast:
+    """bfloat16 on a GPU that has it, and wherever the weights are in it."""
+    weights = network.view_embedding.weight
+    has_bf16 = weights.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast(weights.device.type, torch.bfloat16, enabled=has_bf16 or weights.dtype == torch.bfloat16)

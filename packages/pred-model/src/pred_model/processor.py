@@ -1,19 +1,24 @@
 """From signals and words to tensors. Training and inference both pass through here."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import torch
+from PIL.Image import Image
 from transformers import PreTrainedTokenizerBase
 
-from pred_signals import Focus, Signal, focus
+from pred_data.general import MARKER
+from pred_signals import Focus, PredError, Signal, focus
 from pred_signals.focusing import scene
 
 from .config import PredConfig
-from .encoder import Encoder, RecordingEncoder, ViewEncoder
-from .network import IGNORED, Segments
+from .encoder import Encoder, RecordingEncoder, ViewEncoder, viewer_of
+from .network import IGNORED, OWN_BOUNDARY, Segments
+from .tiling import Piece, Tiling, plan_of, tile
 
 BOUNDARY = "<|boundary|>"
 _CONTENT = "\0"
@@ -32,15 +37,31 @@ class Row:
 
     prepared: Prepared = field(default_factory=dict)
     turns: Sequence[tuple[Sequence[int], Sequence[int]]] = ()
+    is_dialogue: bool = False  # each turn sees those before it, and the prompts hold any placeholders
 
 
 class PredProcessor:
     def __init__(self, config: PredConfig, tokenizer: PreTrainedTokenizerBase, encoders: Mapping[str, Encoder]) -> None:
         self.config, self.tokenizer, self.encoders = config, tokenizer, encoders
-        self.boundary = tokenizer.convert_tokens_to_ids(BOUNDARY)
-        turn = [{"role": "user", "content": _CONTENT}]
-        chat = str(tokenizer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False))
-        self.opening, self.closing = (tokenizer.encode(part, add_special_tokens=False) for part in chat.split(_CONTENT))
+        self.boundary = OWN_BOUNDARY if config.own_boundary else tokenizer.convert_tokens_to_ids(BOUNDARY)
+        self.opening, self.closing = self._chat("user")
+
+    def _chat(self, *roles: str) -> list[list[int]]:
+        """The template's tokens around the messages' contents."""
+        messages = [{"role": role, "content": _CONTENT} for role in roles]
+        options: dict[str, Any] = {"add_generation_prompt": True, "tokenize": False, "enable_thinking": False}
+        chat = str(self.tokenizer.apply_chat_template(messages, **options))
+        return [self.tokenizer.encode(part, add_special_tokens=False) for part in chat.split(_CONTENT)]
+
+    @cached_property
+    def reopening(self) -> list[int]:
+        """From an answer's end to the next question. Every answer then follows `closing`, as it does when asked for."""
+        between = self._chat("user", "assistant", "user")[2]
+        return between[1:] if between[:1] == [self.tokenizer.eos_token_id] else between
+
+    @property
+    def viewer(self) -> ViewEncoder:
+        return cast(ViewEncoder, self.encoders[viewer_of(self.encoders)])
 
     def look(
         self, signal: Signal, task: str, offset_hz: float | None = None, bandwidth_hz: float | None = None
@@ -77,7 +98,7 @@ class PredProcessor:
         return pieces, [shared | self.prepare(piece, task, own, views) for piece in pieces[:most]]
 
     def encoders_of(self, task: str) -> list[str]:
-        return self.config.tasks[task].get("encoders", list(self.encoders))
+        return self.config.encoders_of(task)
 
     def prepare(
         self, signal: Signal, task: str, encoders: Iterable[str] | None = None, views: Sequence[str] | None = None
@@ -99,11 +120,61 @@ class PredProcessor:
 
     def turn(self, prompt: str, answer: str | None = None) -> tuple[list[int], list[int]]:
         """Tokens. Anything in the words that looks like a special token stays text."""
-        asked, answered = (
-            self.tokenizer.encode(_encodable(text), add_special_tokens=False, split_special_tokens=True)
-            for text in (prompt, answer or "")
-        )
-        return asked + self.closing, [] if answer is None else [*answered, self.tokenizer.eos_token_id]
+        answered = [] if answer is None else [*self._words(answer), self.tokenizer.eos_token_id]
+        return self._words(prompt) + self.closing, answered
+
+    def _words(self, text: str) -> list[int]:
+        return self.tokenizer.encode(_encodable(text), add_special_tokens=False, split_special_tokens=True)
+
+    def converse(self, images: Sequence[Image], turns: Sequence[tuple[str, str | None]], spare: int = 0) -> Row:
+        """A general conversation. Its pictures are reduced until it fits the length limit with `spare` tokens left."""
+        questions = [question for question, _ in turns]
+        markers = sum(question.count(MARKER) for question in questions)
+        if images and not markers:
+            questions[0] = f"{MARKER * len(images)}\n{questions[0]}"
+        elif images and markers != len(images):
+            raise PredError(
+                f"there are {len(images)} images and {markers} {MARKER} markers; give one for each, or none"
+            )
+        texts = [list(map(self._words, each.split(MARKER) if images else [each])) for each in questions]
+        ends = [self.turn("", answer) for _, answer in turns]
+        taken = len(self.opening) + (len(turns) - 1) * len(self.reopening) + spare
+        taken += sum(len(part) for parts in (*texts, *ends) for part in parts)
+        prepared, pictures = self._tiled(images, self.config.longest - taken)
+        laid_out = []
+        for number, ((first, *rest), (closing, answer)) in enumerate(zip(texts, ends, strict=True)):
+            prompt = [*(self.reopening if number else ()), *first]
+            for words in rest:
+                prompt += pictures.pop(0) + words
+            laid_out.append((prompt + closing, answer))
+        return Row(prepared, laid_out, is_dialogue=True)
+
+    def _tiled(self, images: Sequence[Image], room: int) -> tuple[Prepared, list[list[int]]]:
+        """The tower's inputs, and each picture's placeholders and boundaries."""
+        if room < 0:
+            raise PredError(f"{self._too_long}; shorten its text")
+        if not images:
+            return {}, []
+        name, encoder, tiling = viewer_of(self.encoders), self.viewer, Tiling(**self.config.tiling or {})
+        pictures = tile(images, tiling, encoder.size, math.isqrt(encoder.tokens), room)
+        if pictures is None:
+            raise PredError(f"{self._too_long}, even with its {len(images)} images reduced; give less")
+        pixels, place = np.concatenate([each.tiles for each in pictures]), self.config.placeholders[name]
+        inputs = {"pixels": pixels, "view": np.zeros(len(pixels), int), "plan": plan_of(pictures)}
+        return {name: inputs}, [
+            [token for run in each.runs() for token in [place] * run + [self.boundary] * each.boundary]
+            for each in pictures
+        ]
+
+    def check_length(self, row: Row, spare: int = 0) -> None:
+        """Refuse a signal's row if its prefix and any one turn are over the limit."""
+        longest = max(len(prompt) + len(answer) for prompt, answer in row.turns)
+        if len(self.prefix(row.prepared)) + longest + spare > self.config.longest:
+            raise PredError(f"{self._too_long}; shorten the question")
+
+    @property
+    def _too_long(self) -> str:
+        return f"the sample is over the model's limit of {self.config.longest:,} tokens"
 
     def prefix(self, prepared: Prepared) -> list[int]:
         """The chat's opening, then each segment's placeholders and a boundary."""
@@ -113,21 +184,26 @@ class PredProcessor:
             tokens += segment * len(prepared[name]["view"])
         return tokens
 
+    def length(self, row: Row) -> int:
+        prefix = self.prefix({} if row.is_dialogue else row.prepared)
+        return len(prefix) + sum(len(prompt) + len(answer) for prompt, answer in row.turns)
+
     def collate(self, rows: Sequence[Row]) -> dict[str, Any]:
         """The arguments of `PredModel.forward`, padded on the left. A row's turns share its prefix."""
         laid_out = [self._lay_out(row) for row in rows]
         columns = np.empty((4, len(rows), max(len(row[0]) for row in laid_out)), np.int64)
-        columns[:] = np.array([self.tokenizer.pad_token_id, -1, 0, IGNORED])[:, None, None]
+        columns[:] = np.array([0, -1, 0, IGNORED])[:, None, None]
         for index, row in enumerate(laid_out):
             columns[:, index, -len(row[0]) :] = row
         batch = dict(zip(("input_ids", "branches", "position_ids", "labels"), torch.from_numpy(columns), strict=True))
         return batch | {"segments": gather([row.prepared for row in rows])}
 
     def _lay_out(self, row: Row) -> tuple[list[int], ...]:
-        tokens = self.prefix(row.prepared)
+        tokens = self.prefix({} if row.is_dialogue else row.prepared)
         start = len(tokens)
         branches, positions, labels = [0] * start, list(range(start)), [IGNORED] * start
-        for branch, (prompt, answer) in enumerate(row.turns, 1):
+        for number, (prompt, answer) in enumerate(row.turns, 1):
+            branch, start = (1, len(tokens)) if row.is_dialogue else (number, start)
             tokens += [*prompt, *answer]
             branches += [branch] * (len(prompt) + len(answer))
             positions += range(start, start + len(prompt) + len(answer))
@@ -145,10 +221,14 @@ def gather(prepared: Sequence[Prepared]) -> dict[str, Segments]:
     gathered: dict[str, Segments] = {}
     for name in sorted({name for each in prepared for name in each}):
         parts = [each[name] for each in prepared if name in each]
+        if any("plan" in part for part in parts):  # beside pictures, a view is a tile that stays whole
+            parts = [{"plan": np.tile(Piece(), (len(part["view"]), 1))} | part for part in parts]
         arrays = {key: torch.from_numpy(np.concatenate([part[key] for part in parts])) for key in parts[0]}
-        view = arrays.pop("view")
+        view, plan = arrays.pop("view"), arrays.pop("plan", None)
         cached = set(arrays) == {"features"}
         gathered[name] = (
             Segments(view=view, features=arrays["features"]) if cached else Segments(view=view, inputs=arrays)
         )
+        if plan is not None:
+            gathered[name]["plan"] = plan
     return gathered

@@ -1,7 +1,7 @@
 """What a kind of stage learns, and from what."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from torch import nn
@@ -20,13 +20,7 @@ class Objective(ABC):
 
     def keys(self) -> list[tuple[str, int]]:
         """The stage's examples, as (task, index)."""
-        sizes, part = self.preset.corpus.sizes, self.stage.part
-        parts = part if isinstance(part, Mapping) else dict.fromkeys(sizes, part)
-        return [
-            (task, index)
-            for task, size in sizes.items()
-            for index in range(*(round(share * size["train"]) for share in parts.get(task, parts.get("", (0, 0)))))
-        ]
+        return [(task, index) for task, some in self.stage.signals(self.preset.corpus).items() for index in some]
 
     def example(self, task: str, index: int, encoders: Iterable[str] | None = None) -> tuple[Example, Prepared]:
         """An example, with its strongest burst prepared as it would be for a question."""

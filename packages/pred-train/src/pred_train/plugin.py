@@ -5,7 +5,7 @@ from pred_signals import hookimpl
 
 @hookimpl
 def register_presets() -> dict[str, str]:
-    return {"tiny": "pred_train.presets:TINY"}
+    return {name: f"pred_train.presets:{name.upper()}" for name in ("paper", "small", "tiny")}
 
 
 @hookimpl

@@ -1,168 +1,194 @@
-"""Run a preset's stages on the transformers `Trainer`."""
+"""Run a preset's stages, each from the checkpoint that the one before it wrote."""
 
+import gc
 import json
+import os
 import shutil
 import sys
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_model, save_model
-from torch.utils.data import Sampler
-from tqdm import tqdm
-from transformers import ProgressCallback, Trainer, TrainerCallback, TrainingArguments, set_seed
-from transformers.trainer_pt_utils import LengthGroupedSampler
+from transformers import PreTrainedTokenizerFast, set_seed
+from transformers.integrations.deepspeed import unset_hf_deepspeed_config
 from transformers.utils import logging
 
+from pred_data.general import Conversations, Published
+from pred_data.general.published import Indexed
+from pred_data.parallel import cores
+from pred_model import PredConfig, PredModel, PredProcessor
 from pred_model.checkpoint import processor_of, save_checkpoint
 from pred_signals import PredError
 from pred_signals.atomic import atomic, check_free
 
+from . import ranks
 from .building import build
 from .cache import Cache
+from .checking import check
+from .freezing import merge_adapters, unfreeze
 from .hooks import stages
-from .objective import Objective
-from .recipe import Preset
+from .mixture import KIND, Mixture
+from .recipe import Preset, Stage
+from .streaming import Stream
+from .trainer import StageTrainer, arguments_of, uses_bf16
 
-SAVE_STEPS = 1_000
+MAX_WORKERS = 8  # for each rank of a streamed stage, by default
 
 
-def train(preset: Preset, out: str | PathLike[str], workers: int | None = None) -> None:
-    """Train a new model into the folder `out`. Work is kept in `<out>.partial`, and the same call resumes it."""
+def train(
+    preset: Preset, out: str | PathLike[str], workers: int | None = None, start: str | PathLike[str] | None = None
+) -> None:
+    """Train a new model, or the model `start`, into the folder `out`.
+
+    Work is kept in `<out>.partial`, and the same call resumes it. TensorBoard's logs go to `<out>.logs`.
+    """
     out = Path(out).resolve()
-    check_free(out)
-    if untrained := [task for task, size in preset.corpus.sizes.items() if not size["train"]]:
-        raise PredError(f"the corpus has no training signals for {', '.join(untrained)}; it can only be evaluated on")
+    check(preset, ranks.is_launched())
     logging.disable_progress_bar()
-    network, tokenizer = build(preset)
-    processor = processor_of(network, tokenizer)
-    work = _claim(out.with_name(f"{out.name}.partial"), preset)
-    for stage in preset.stages:
-        weights = work / f"{stage.name}.safetensors"
-        if not weights.exists():
-            objective = stages[stage.kind](preset, stage, network.requires_grad_(), processor)
-            owner = next(each for each in preset.stages if each.name == (stage.examples or stage.name))
-            source = objective if owner is stage else stages[owner.kind](preset, owner, network, processor)
-            if not source.keys():  # as with letters, where no task has labels
-                print(f"{stage.name}: left out, since the corpus has no examples for it", file=sys.stderr)
-                continue
-            _run(objective, source, work, torch.get_num_threads() if workers is None else workers)
-            with atomic(weights) as draft:
-                save_model(network.cpu(), str(draft))
-            shutil.rmtree(work / stage.name)
-        load_model(network, weights)
-    save_checkpoint(network, tokenizer, out)
-    shutil.rmtree(work)
+    run = _Run(preset, out.with_name(f"{out.name}.partial"), out.with_name(f"{out.name}.logs"), workers)
+    done = ranks.first(lambda: check_free(out) or run.prepare(start))
+    for number, stage in list(enumerate(preset.stages))[done:]:
+        (run.streamed if stage.kind == KIND else run.cached)(stage, run.model(number), run.model(number + 1))
+        ranks.first(lambda: run.tidy(number))  # noqa: B023 (it is called at once)
+        if ranks.is_launched() or torch.cuda.is_available():
+            gc.collect()  # the trainer's cycles hold the last stage's weights
+    ranks.first(lambda: run.model(len(preset.stages)).replace(out) and shutil.rmtree(run.work))
 
 
-def _claim(work: Path, preset: Preset) -> Path:
-    """A work folder serves one recipe."""
-    recipe = json.dumps({**asdict(preset), "corpus": preset.corpus.description, "versions": preset.corpus.versions})
-    path = work / "recipe.json"
-    if work.exists() and not (path.is_file() and path.read_text() == recipe):
-        raise PredError(f"{work} holds other work than this recipe's; remove it, or choose another folder")
-    if not work.exists():
-        with atomic(work) as draft:
-            draft.mkdir()
-            (draft / path.name).write_text(recipe)
-    return work
+@dataclass
+class _Run:
+    preset: Preset
+    work: Path
+    logs: Path
+    workers: int | None
+
+    def model(self, stages_done: int) -> Path:
+        return self.work / f"after-{stages_done}"
+
+    def prepare(self, start: str | PathLike[str] | None) -> int:
+        """Claim the work folder, check the data, and write the model to start from. Gives the stages that are done."""
+        corpus = self.preset.corpus
+        described = {"corpus": corpus.description, "versions": corpus.versions, "start": start and str(start)}
+        recipe, path = (
+            json.dumps(asdict(self.preset) | described | {"launched": ranks.count()}),
+            self.work / "recipe.json",
+        )
+        if self.work.exists() and not (path.is_file() and path.read_text() == recipe):
+            raise PredError(f"{self.work} holds other work than this recipe's; remove it, or choose another folder")
+        done = [number for number in range(len(self.preset.stages) + 1) if self.model(number).exists()]
+        if not done:
+            with atomic(self.work, alone=True) as draft:  # so a refusal leaves nothing that blocks the mended command
+                draft.mkdir()
+                (draft / path.name).write_text(recipe)
+                for name, source in self._general().items():
+                    if isinstance(source, Published):
+                        _say(f"{name}: {source.index(draft / 'general' / name)}")
+                save_checkpoint(*build(self.preset, start), draft / self.model(0).name)
+        return max(done, default=0)
+
+    def tidy(self, number: int) -> None:
+        for folder in (self.work / self.preset.stages[number].name, self.model(number)):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def cached(self, stage: Stage, source: Path, target: Path) -> None:
+        """An `Objective` prepares its examples once; or it takes those of the stage that `stage.examples` names."""
+        network, processor = _load(source, torch.float32)
+        objective = stages[stage.kind](self.preset, stage, network, processor)
+        owner = next(each for each in self.preset.stages if each.name == (stage.examples or stage.name))
+        maker = objective if owner is stage else stages[owner.kind](self.preset, owner, network, processor)
+        if not (keys := maker.keys()):  # as with letters, where no task has labels
+            _say(f"{stage.name}: left out, since the corpus has no examples for it")
+            source.replace(target)
+            return
+        if len(keys) < 2:
+            raise PredError(f"the stage {stage.name} has {len(keys)} examples; give it a larger corpus")
+        workers = torch.get_num_threads() if self.workers is None else self.workers
+        cache = Cache(self.work / owner.name / "examples", keys, maker.records, workers)
+        set_seed(self.preset.seed)
+        size = min(stage.batch_size, len(cache))
+        arguments = arguments_of(self.preset, stage, self.work / stage.name, per_device_train_batch_size=size)
+        trainer = StageTrainer(objective.learner(cache), arguments, objective.collate, cache)
+        trainer.run(stage, objective.lengths(cache), self.logs / stage.name)
+        save_checkpoint(network, processor.tokenizer, target)
+
+    def streamed(self, stage: Stage, source: Path, target: Path) -> None:
+        sets, logs = self._opened(), self.logs / stage.name
+        rows = len(Mixture(self.preset, stage, {name: each.count("train") for name, each in sets.items()}))
+        if rows < ranks.count():
+            raise PredError(f"the stage {stage.name} has {rows} examples; give it a larger corpus")
+        size = min(stage.batch_size, rows // ranks.count())
+        options: dict[str, Any] = {"per_device_train_batch_size": size, "per_device_eval_batch_size": size}
+        if ranks.is_launched():
+            with torch.device("meta"):  # this also imports its classes, which DeepSpeed breaks if that happens later
+                width = PredModel(PredConfig.from_pretrained(source)).width
+            options["deepspeed"] = ranks.zero_config(dict(self.preset.zero), width)
+        arguments = arguments_of(self.preset, stage, self.work / stage.name, eval_steps=stage.eval_steps, **options)
+        is_half = uses_bf16(self.preset) and (ranks.is_launched() or self.preset.precision == "bfloat16")
+        network, processor = _load(source, torch.bfloat16 if is_half else torch.float32)  # sharded, under ZeRO
+        set_seed(self.preset.seed)
+        unfreeze(network, self.preset, stage)
+        for parameter in network.parameters():
+            if parameter.requires_grad and not ranks.is_launched():  # DeepSpeed keeps its own float32 copy
+                parameter.data = parameter.data.float()
+        if stage.checkpointing:  # the other kind finds frozen weights sharded again when it recomputes
+            network.activation_checkpointing_enable({"use_reentrant": True})
+            network.disable_input_require_grads()  # the projectors see to that, and a frozen tower needs none
+        stream = Stream(self.preset, stage, processor, sets, logs / "refused.jsonl")
+        logs.mkdir(parents=True, exist_ok=True)
+        held_out = stream.held_out()
+        arguments.eval_strategy = "steps" if held_out else "no"
+        arguments.dataloader_num_workers = 0 if stream.is_kept else self._streaming_workers()
+        trainer = StageTrainer(
+            network, arguments, stream.collate, stream.training(), held_out or None, callbacks=[stream]
+        )
+        trainer.run(stage, stream.lengths(), logs)
+        ranks.first(lambda: _report(stage, stream))
+        if stage.decoder and stage.lora:
+            merge_adapters(network, ranks.gathered)
+        weights = trainer.accelerator.get_state_dict(trainer.model_wrapped) if ranks.is_launched() else None
+        unset_hf_deepspeed_config()
+        ranks.first(lambda: self._save(network, processor, target, weights))
+        if ranks.is_launched():
+            trainer.model_wrapped.destroy()
+        trainer.accelerator.free_memory()
+
+    def _save(self, network: PredModel, processor: PredProcessor, target: Path, weights: Any) -> None:
+        if weights is None and self.preset.precision == "bfloat16":
+            network.bfloat16()
+        save_checkpoint(network, processor.tokenizer, target, weights)
+
+    def _general(self) -> dict[str, Any]:
+        """The general sets that its stages take."""
+        names = {name for stage in self.preset.stages for name in stage.general}
+        return {name: source for name, source in self.preset.general.items() if name in names}
+
+    def _opened(self) -> Mapping[str, Conversations]:
+        return {
+            name: Indexed(source, self.work / "general" / name) if isinstance(source, Published) else source
+            for name, source in self._general().items()
+        }
+
+    def _streaming_workers(self) -> int:
+        spare = cores() // int(os.environ.get("LOCAL_WORLD_SIZE", os.environ.get("LOCAL_SIZE", 1))) - 1
+        default = min(spare, MAX_WORKERS) if torch.cuda.is_available() else 0  # a CPU's cores are busy training
+        return max(default, 0) if self.workers is None else self.workers
 
 
-def _run(objective: Objective, source: Objective, work: Path, workers: int) -> None:
-    """Train on the examples that `source` makes."""
-    stage, keys, folder = objective.stage, source.keys(), work / objective.stage.name
-    if len(keys) < 2:
-        raise PredError(f"the stage {stage.name} has {len(keys)} examples; give it a larger corpus")
-    cache = Cache(work / source.stage.name / "examples", keys, source.records, workers)
-    set_seed(objective.preset.seed)
-    arguments = _OneDevice(
-        output_dir=str(folder),
-        num_train_epochs=stage.epochs,
-        per_device_train_batch_size=min(stage.batch_size, len(cache)),
-        dataloader_drop_last=True,
-        learning_rate=stage.learning_rate,
-        weight_decay=stage.weight_decay,
-        adam_beta2=0.98,
-        lr_scheduler_type="cosine",
-        warmup_steps=0.03,
-        use_cpu=not torch.cuda.is_available(),
-        bf16=_has_bf16(),
-        seed=objective.preset.seed,
-        save_steps=SAVE_STEPS,
-        save_total_limit=2,
-        logging_steps=100,
-        logging_nan_inf_filter=False,
-        remove_unused_columns=False,
-        dataloader_pin_memory=False,
-    )
-    trainer = _Trainer(objective.learner(cache), arguments, objective.collate, cache, callbacks=[_Progress(stage.name)])
-    trainer.lengths = objective.lengths(cache)
-    trainer.remove_callback(ProgressCallback)
-    trainer.train(resume_from_checkpoint=_last_whole_checkpoint(folder))
-    trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
-    vars(trainer.model).pop("_is_accelerate_prepared", None)  # or the next stage would run without bfloat16
+def _load(folder: Path, dtype: torch.dtype) -> tuple[PredModel, PredProcessor]:
+    network = PredModel.from_pretrained(folder, dtype=dtype)
+    return network, processor_of(network, PreTrainedTokenizerFast.from_pretrained(folder))
 
 
-def _has_bf16() -> bool:
-    if torch.cuda.is_available():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+def _report(stage: Stage, stream: Stream) -> None:
+    if refused := stream.refused():
+        message = f"{stage.name}: {len(refused):,} samples were refused; {stream.log} gives the causes"
+        if 2 * len(refused) > len(stream.mixture):
+            raise PredError(message)
+        _say(message)
 
 
-def _last_whole_checkpoint(folder: Path) -> str | None:
-    """The trainer writes its state last, so a checkpoint that a kill cut short has none."""
-    whole = [
-        state.parent for state in folder.glob("checkpoint-*/trainer_state.json") if state.read_text().endswith("}\n")
-    ]
-    return str(max(whole, key=lambda path: int(path.name.split("-")[1]))) if whole else None
-
-
-class _OneDevice(TrainingArguments):
-    """With more GPUs the trainer would cut each tensor of a batch on its own, and part segments from their rows."""
-
-    @property
-    def n_gpu(self) -> int:
-        return min(super().n_gpu, 1)
-
-
-class _Trainer(Trainer):
-    lengths: list[int] | None = None
-
-    def _get_train_sampler(self, train_dataset: Any = None) -> Sampler | None:
-        if self.lengths is None:
-            return super()._get_train_sampler(train_dataset)
-        return _SimilarLengths(self.args.train_batch_size, self.lengths, self.args.seed)
-
-
-class _SimilarLengths(LengthGroupedSampler):
-    """Batches of similar lengths, in an order that depends only on the seed and the epoch, so that a run can resume."""
-
-    def __init__(self, batch_size: int, lengths: list[int], seed: int) -> None:
-        super().__init__(batch_size, lengths=lengths)
-        self.seed = seed
-        self.set_epoch(0)
-
-    def set_epoch(self, epoch: int) -> None:
-        self.generator = torch.Generator().manual_seed(self.seed + epoch)
-
-
-class _Progress(TrainerCallback):
-    """One bar for each stage, on stderr, with the loss."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self.bar = tqdm(desc=f"{self.name}: steps", total=state.max_steps, initial=state.global_step, mininterval=1)
-
-    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self.bar.update()
-
-    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **_: Any) -> None:
-        if "loss" in logs:
-            self.bar.set_postfix(loss=logs["loss"], refresh=False)
-
-    def on_train_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self.bar.close()
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)
