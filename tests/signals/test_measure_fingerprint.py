@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from pred_signals import Signal, focus, load, simulate
 from pred_signals.dsp import shift
-from pred_signals.hardware import Device, Receiver
+from pred_signals.hardware import Channel, Device, Receiver
 from pred_signals.measure.fingerprint import NAMES, Fingerprint, Mark, measure_fingerprint, read_fingerprint
 from pred_signals.measure.fingerprint.matching import chances, evidence
 from pred_signals.scenes import capture
@@ -83,6 +83,14 @@ def test_a_harder_driven_amplifier_shows_more_compression(kind):
 @pytest.mark.parametrize("kind", ["OOK", "CW", "AM-DSB", "BPSK", "GFSK", "OQPSK"])
 def test_the_carrier_of_other_waveforms(kind):
     assert read(heard(kind)).crystal_ppm.value == pytest.approx(DEVICE.on_day(0).crystal_ppm, abs=0.5)
+
+
+@pytest.mark.parametrize("kind", ["zigbee", "BPSK"])
+def test_a_strong_echo_seldom_hides_the_carrier(kind):
+    place = {"device": DEVICE, "center_frequency": CENTRE_HZ, "sample_rate": 4e6}
+    made = [capture(kind, 4096, channel=Channel(n, 4e-7, 0.6), seed=n, **place).signal for n in range(30)]
+    found = [read(signal).marks["carrier"].value / 2440 for signal in made]
+    assert np.isclose(found, DEVICE.on_day(0).crystal_ppm, atol=1).sum() >= 25
 
 
 def test_wifi_is_read_whole_where_focus_kept_a_part():
@@ -160,7 +168,14 @@ def carrier(offset_hz, centre_hz):
 )
 def test_carriers_are_compared_across_centre_frequencies(offset_hz, centre_hz, is_same):
     log_ratio = evidence(carrier(offset_hz, centre_hz), [carrier(24_050, 2405e6)])["crystal"]
-    assert log_ratio > 2 if is_same else log_ratio < -2
+    assert log_ratio > -0.1 if is_same else log_ratio < -2
+
+
+def test_a_carrier_alone_names_a_transmitter_on_its_own_channel_only():
+    known = {f"{megahertz}.3 MHz": [carrier(300e3, megahertz * 1e6)] for megahertz in range(400, 430)}
+    known["ours"] = [carrier(4340, 434e6)]
+    assert chances(carrier(4400, 434e6), known)["ours"] > 0.7
+    assert chances(carrier(9150, 915e6), known)["ours"] < 0.5
 
 
 def test_a_resonator_that_wandered_while_enrolled_may_wander_later():

@@ -1,5 +1,6 @@
 """FSK and FM. Their envelope should be flat, so its ripple shows the modulator's faults with no demodulation."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -17,7 +18,7 @@ _TILTED_HZ = 250e3  # echoes only tilt a narrower band
 
 def stepped_marks(keying: Keying) -> Marks | None:
     """Two tones at any index but MSK's. With each symbol's step of phase taken off, the carrier's own is left."""
-    if keying.peakedness > 1.55:
+    if not _may_be_flat(keying):
         return None
     samples, step = _flatten(keying)
     if np.abs(samples).std() > 0.2:
@@ -54,22 +55,15 @@ def stepped_marks(keying: Keying) -> Marks | None:
 
 def paired_marks(keying: Keying) -> Marks | None:
     """MSK, OQPSK and FSK of a whole index, whose squares hold a tone on each side of twice the carrier."""
-    centre, width = keying.band
-    if keying.peakedness > 1.55:
-        return None
-    length = fft.next_fast_len(2 * len(keying.samples))
-    shares = power(fft.fft(keying.samples**2, length)) / len(keying.samples) ** 2
-    sides = np.rint(2 * centre * length + np.outer([-1, 1], np.arange(int(0.3 * width * length), length // 2)))
-    if sides.size == 0:
-        return None
-    low, high = (side[np.argmax(shares[side.astype(int) % length])] for side in sides)
-    weaker = min(shares[int(low) % length], shares[int(high) % length])
-    is_centred = abs(low + high - 4 * centre * length) <= 0.4 * (high - low)
-    if weaker < max(0.02, shares.max() / 10, 6 / (width * length)) or not is_centred:
+    if not _may_be_flat(keying):
         return None
     samples, step = _flatten(keying)
-    times = np.arange(len(samples)) * step
-    carrier, beat = (low + high) / (4 * length), (high - low) / (2 * length)
+    pair = _pair(keying)
+    if pair is None and np.abs(samples).std() < 0.2:  # a strong echo may have hidden one tone
+        pair = _pair(replace(keying, samples=unit_power(resample(samples, step * len(samples)))))
+    if pair is None:
+        return None
+    (carrier, beat), times = pair, np.arange(len(samples)) * step
     squared = (samples * phasor(-carrier * times)) ** 2
     upper, lower = (smooth(squared * phasor(side * beat * times), 16) for side in (-1, 1))
     clock = strongest_line((upper * lower.conj())[::8], -24 / len(times), 24 / len(times))
@@ -86,6 +80,27 @@ def paired_marks(keying: Keying) -> Marks | None:
         still = still * phasor(-2 * share * data)
     marks = follow_phase(keying, middles, still, 2, carrier)
     return marks | _ripple_marks(keying, samples, times, carrier * times + np.interp(times, middles, _track(still, 9)))
+
+
+def _may_be_flat(keying: Keying) -> bool:
+    """BPSK, whose square has a tone in the middle, is ruled out: a filter can make it look like FSK."""
+    tone = np.argmax(keying.square) / len(keying.square) - 2 * keying.band[0]
+    is_bpsk = keying.square.max() > 0.3 and abs((tone + 0.5) % 1 - 0.5) < 0.4 * keying.band[1]
+    return keying.peakedness <= 1.55 and not is_bpsk
+
+
+def _pair(keying: Keying) -> tuple[float, float] | None:
+    """The carrier, and how far from twice that the square's two tones lie."""
+    (centre, width), shares, length = keying.band, keying.square, len(keying.square)
+    sides = np.rint(2 * centre * length + np.outer([-1, 1], np.arange(int(0.3 * width * length), length // 2)))
+    if sides.size == 0:
+        return None
+    low, high = (side[np.argmax(shares[side.astype(int) % length])] for side in sides)
+    weaker = min(shares[int(low) % length], shares[int(high) % length])
+    is_centred = abs(low + high - 4 * centre * length) <= 0.4 * (high - low)
+    if weaker < max(0.02, shares.max() / 10, 6 / (width * length)) or not is_centred:
+        return None
+    return (low + high) / (4 * length), (high - low) / (2 * length)
 
 
 def _cycles(samples: np.ndarray) -> np.ndarray:

@@ -36,6 +36,11 @@ class Keying:
         return float((power(self.samples) ** 2).mean())
 
     @cached_property
+    def square(self) -> np.ndarray:
+        """The power of a tone in the squared samples, at each frequency."""
+        return power(fft.fft(self.samples**2, fft.next_fast_len(2 * len(self.samples)))) / len(self.samples) ** 2
+
+    @cached_property
     def spectrum(self) -> np.ndarray:
         return fft.fft(self.samples, fft.next_fast_len(len(self.samples)))
 

@@ -9,7 +9,10 @@ import numpy as np
 from .marks import Mark, difference, pool
 from .reading import CRYSTAL_PPM, Fingerprint
 
-STRANGER_ODDS = 0.5  # against all known transmitters together; benchmarks/enrolment.py sets it
+STRANGER_ODDS = 0.5  # against the known transmitters together
+_MIN_RIVALS = 4
+_ELSEWHERE = 0.1  # the odds of a transmitter on a channel where it was never heard
+_FAINT_LEAKAGE = 0.009  # below this, its angle changes from one real recording to the next
 _RESONATOR_PPM = 20  # the most that any transmitter is taken to drift
 _USUAL_CARRIER_HZ = 1.5e9  # scales a crystal's drift where no centre frequency is known
 
@@ -28,6 +31,7 @@ class _Gap(NamedTuple):
     ppm: float
     heard_error: float
     known_error: float
+    is_direct: bool  # they are known to be on one channel, or neither says where it is
 
 
 _HABITS = {
@@ -44,10 +48,14 @@ _HABITS = {
 }
 
 
-def chances(heard: Fingerprint, known: Mapping[str, Sequence[Fingerprint]], days: int = 1) -> dict[str, float]:
+def chances(
+    heard: Fingerprint, known: Mapping[str, Sequence[Fingerprint]], days: int = 1, stranger_odds: float = STRANGER_ODDS
+) -> dict[str, float]:
     """The probability of each known transmitter. What is left of 1 is a stranger's."""
     logs = {name: sum(evidence(heard, prints, days).values()) for name, prints in known.items()}
-    total = STRANGER_ODDS * len(known) + sum(map(math.exp, logs.values()))
+    # A stranger is a rival only to those on the same frequency.
+    rivals = sum(any(_near_gaps(heard, prints)) for prints in known.values())
+    total = stranger_odds * max(rivals, _MIN_RIVALS) + sum(map(math.exp, logs.values()))
     return {name: math.exp(log) / total for name, log in logs.items()}
 
 
@@ -57,9 +65,12 @@ def evidence(heard: Fingerprint, known: Sequence[Fingerprint], days: int = 1) ->
     The known fingerprints are from this many days.
     """
     found = {}
-    if gaps := [gap for other in known if (gap := _crystal_gap(heard, other))]:
-        found["crystal"] = _crystal_evidence(gaps, days)
+    if known and "carrier" in heard.marks:
+        gaps = _near_gaps(heard, known)
+        found["crystal"] = _crystal_evidence(gaps, len(known), days) if gaps else math.log(_HABITS["crystal"].mishaps)
     for name, (value, error) in heard.marks.items():
+        if name == "twist" and heard.marks.get("leakage", Mark(0, 0)).value < _FAINT_LEAKAGE:
+            continue
         if name in _HABITS and (marks := [other.marks[name] for other in known if name in other.marks]):
             habit = _HABITS[name]
             scatter = habit.drift[0] + habit.drift[1] * abs(value)
@@ -67,6 +78,11 @@ def evidence(heard: Fingerprint, known: Sequence[Fingerprint], days: int = 1) ->
             size, apart = (abs(value) + abs(usual.value)) / 2, float(difference(name, value, usual.value))
             found[name] = _log_ratio(habit, apart, math.hypot(error, usual.error), size, days)
     return found
+
+
+def _near_gaps(heard: Fingerprint, known: Sequence[Fingerprint]) -> list[_Gap]:
+    gaps = (_crystal_gap(heard, other) for other in known)
+    return [gap for gap in gaps if gap and abs(gap.ppm) < CRYSTAL_PPM + 3 * (gap.heard_error + gap.known_error)]
 
 
 def _crystal_gap(heard: Fingerprint, known: Fingerprint) -> _Gap | None:
@@ -81,20 +97,24 @@ def _crystal_gap(heard: Fingerprint, known: Fingerprint) -> _Gap | None:
     scale = 1e6 / abs(centre)
     ppm = (centre - (known.center_frequency or centre) + ours.value - theirs.value) * scale
     if abs(ppm) > 2 * CRYSTAL_PPM and heard.crystal_ppm and known.crystal_ppm:
-        return _Gap(heard.crystal_ppm.value - known.crystal_ppm.value, heard.crystal_ppm.error, known.crystal_ppm.error)
-    return _Gap(ppm, ours.error * scale, theirs.error * scale)
+        ours, theirs = heard.crystal_ppm, known.crystal_ppm
+        return _Gap(ours.value - theirs.value, ours.error, theirs.error, False)
+    return _Gap(
+        ppm, ours.error * scale, theirs.error * scale, bool(heard.center_frequency) == bool(known.center_frequency)
+    )
 
 
-def _crystal_evidence(gaps: Sequence[_Gap], days: int) -> float:
+def _crystal_evidence(gaps: Sequence[_Gap], captures: int, days: int) -> float:
     """Known captures that differ by more than a crystal does show a resonator, and resonators also spread further."""
     habit = _HABITS["crystal"]
-    ppm, _, errors = np.array(gaps).T
+    ppm, _, errors, _ = np.array(gaps).T
     astray = np.maximum(np.abs(ppm - np.median(ppm)) - errors, 0)
     drift = float(np.clip(1.5 * np.median(astray), habit.drift[0], _RESONATOR_PPM))
     usual = pool("crystal", [Mark(gap.ppm, math.hypot(gap.known_error, drift)) for gap in gaps])
     error = math.sqrt(max(usual.error**2 - drift**2 / len(gaps), 0) + gaps[0].heard_error ** 2)
     habit = habit._replace(drift=(drift, 0), spread=(max(habit.spread[0], 20 * drift), 0))
-    return _log_ratio(habit, usual.value, error, 0, days)
+    odds = len(gaps) / captures * (1 if any(gap.is_direct for gap in gaps) else _ELSEWHERE)
+    return _log_ratio(habit, usual.value, error, 0, days) + math.log(odds)
 
 
 def _log_ratio(habit: _Habit, gap: float, error: float, size: float, days: int) -> float:
