@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,9 @@ from pred_signals.commands.options import band_options, json_option, recording_o
 from pred_signals.files.quantities import spell
 
 if TYPE_CHECKING:
-    from pred_data import Answer
+    from pred_data import Answer, Model
+
+_ENROL = "This model knows only simulated devices; teach it yours with pred enroll, and give --gallery."
 
 
 @click.command()
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 @click.option("--task", help="Ask this task's own question, such as mr or ssd.")
 @click.option("--choices", metavar="A,B", help="Pick one of these, or decline.")
 @click.option("--model", "model_name", default="nano", show_default=True, help="A model's name or folder.")
+@click.option("--gallery", metavar="G", help="Name emitters from this gallery, which pred enroll made.")
 @recording_options
 @band_options
 @json_option
@@ -34,6 +37,7 @@ def ask(
     task: str | None,
     choices: str | None,
     model_name: str,
+    gallery: str | None,
     reading: dict[str, Any],
     offset_hz: float | None,
     bandwidth_hz: float | None,
@@ -41,13 +45,15 @@ def ask(
 ) -> None:
     """Ask a question about recordings. One bad file does not stop the others."""
     from pred_data import Request, load_model
+    from pred_data.answers import DEFAULT_MODEL
+    from pred_data.formats import UNABLE
     from pred_signals import load
     from pred_signals.files.progress import watched
     from pred_signals.focusing import check_visible
 
     files, question = _split(arguments, task)
     offered = [choice for choice in (choices or "").split(",") if choice.strip()]
-    model = None
+    model: Model | None = None if gallery is None else _with_gallery(gallery, model_name)
     results: list[dict[str, Any]] = [{"file": file} for file in files]
     for file, result in zip(files, results, strict=True):
         with _noting_error(result):
@@ -58,6 +64,8 @@ def ask(
         model = model or load_model(model_name)  # slow, so only once there is something to ask about
         with _noting_error(result), watched(signal, "reading") as shown:  # a long file may be bad further in
             answer = model.answer([Request(shown, question, task, offered, offset_hz, bandwidth_hz)])[0]
+            if answer.task == "ei" and model_name == DEFAULT_MODEL and gallery is None and not offered:
+                answer = replace(answer, text=f"{UNABLE}. {_ENROL}", value=None, status="unable", confidence=0.0)
             result |= asdict(answer)
         if not as_json and "error" not in result:
             click.echo((f"{file}: " if len(files) > 1 else "") + _describe(answer))
@@ -65,6 +73,12 @@ def ask(
         click.echo(json.dumps(results))
     if any("error" in result for result in results):
         raise SystemExit(1)
+
+
+def _with_gallery(gallery: str, model_name: str) -> Model:
+    from .gallery import WithGallery
+
+    return WithGallery(gallery, model_name)
 
 
 @contextmanager
@@ -105,7 +119,8 @@ def _describe(answer: Answer) -> str:
     said = str(answer.value)
     if isinstance(answer.value, dict):
         said = ", ".join(_field(key, value) for key, value in answer.value.items() if value is not None)
-    span = answer.span
+    if (span := answer.span) is None:
+        return said
     return (
         f"{said} (confidence {min(answer.confidence, 0.99):.0%})\n"
         f"  looked at {_rounded(span.duration_s, 's')} from {spell(span.start_s, 's')} on, "
