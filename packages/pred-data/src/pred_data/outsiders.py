@@ -80,10 +80,10 @@ def present(request: Request) -> Prompt:
         f"sampled at {request.signal.sample_rate / 1e6:g} MS/s.",
         f"The pictures show, in order: {', '.join(_VIEWS.get(view, f'the view {view}') for view in task.views)}.",
         "They are tuned to its strongest signal." if task.focused else "",
-        "" if request.choices else _GUIDES.get(task.name, ""),
-        "" if request.choices or not task.labels else f"The possible classes are: {'; '.join(task.labels)}.",
-        f"If the question does not apply, or no {'option' if request.choices else 'answer'} fits, say: {UNABLE}.",
     ]
+    if not request.choices:
+        classes = f"The possible classes are: {'; '.join(task.labels)}." if task.labels else ""
+        lines += [_GUIDES.get(task.name, ""), classes, f"If the question does not apply, say: {UNABLE}."]
     text = " ".join(filter(None, lines)) + "\n" + task.prompt(request.question or task.question, request.choices)
     return Prompt(request, images, text, seen.span)
 
@@ -107,7 +107,7 @@ def read_reply(
     request: Request, text: str, span: Span | None, confidence: float = 0.0, prompt: str | None = None
 ) -> Reply:
     """As the task reads it, but that the tags may be left out when the text is nothing but the answer."""
-    said = text.rpartition("</think>")[2].strip()
+    said = without_thoughts(text)
     if span is None:
         return Reply(text, said, None, "answered", confidence, None, prompt)
     task = task_of(request)
@@ -120,11 +120,17 @@ def read_reply(
     return Reply(text, value, task.name, status, confidence if status == "answered" else 0.0, span, prompt)
 
 
+def without_thoughts(text: str) -> str:
+    """What a reasoning model says after it has thought; nothing, if it was cut off before."""
+    return text.rpartition("</think>")[2].partition("<think>")[0].strip()
+
+
 def picked(text: str, options: Mapping[str, str]) -> str | None:
     """The one letter that a text gives: in the tag, or else on lines that hold only a letter, its option, or both."""
     wordings = {letter: _plain(option) for letter, option in options.items()}
     found = set()
-    for line in map(_plain, (untagged(CHOICE_TAG, text) or text).splitlines()):
+    said = (untagged(CHOICE_TAG, text) or "") if f"</{CHOICE_TAG}>" in text else text
+    for line in map(_plain, said.splitlines()):
         match = _LETTER.fullmatch(line)
         if match and match[1].upper() in options and match[2] in (None, wordings[match[1].upper()]):
             found.add(match[1].upper())

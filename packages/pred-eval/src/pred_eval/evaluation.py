@@ -25,6 +25,7 @@ from .runs import Run, nested
 from .scoring import as_json
 
 BATCH = 128  # signals that are asked about at once, unless the model has a `batch_size`
+HOPELESS = 4  # a batch of so many new requests, which all fail, stops the run
 WHOLE_INPUT = "whole-input"
 
 
@@ -133,14 +134,15 @@ def _ask(model: Model, exam: Exam, indices: Sequence[int], journal: Journal) -> 
     """A signal's questions go together. Those with letters for answers come first, so as not to wait for prose."""
     groups = {index: exam.items(index) for index in indices}
     order = sorted(indices, key=lambda index: not all(item.question.choices for item in groups[index]))
-    items = [item for index in order for item in groups[index]]
+    earlier = [each for index in indices for each in journal.outcomes.get((exam.name, exam.split, index), ())]
+    graded = {each.id: each for each in earlier if not each.error}
+    items = [item for index in order for item in groups[index] if item.request.id not in graded]
     answers = model.answer([item.request for item in items])
     if len(answers) != len(items):
         raise PredError(f"the model gave {len(answers)} answers to {len(items)} requests; repair its plugin")
-    graded = {item.request.id: exam.grade(item, answer) for item, answer in zip(items, answers, strict=True)}
-    is_new = not any((exam.name, exam.split, index) in journal.outcomes for index in indices)
+    graded |= {item.request.id: exam.grade(item, answer) for item, answer in zip(items, answers, strict=True)}
     for index in indices:
         journal.add((exam.name, exam.split, index), [graded[item.request.id] for item in groups[index]])
-    if is_new and len(graded) >= 8 and all(each.error for each in graded.values()):
+    if not earlier and len(items) >= HOPELESS and all(each.error for each in graded.values()):
         cause = graded[items[0].request.id].error
-        raise PredError(f"{len(graded)} requests in a row failed ({cause}); the same command goes on from here")
+        raise PredError(f"{len(items)} requests in a row failed ({cause}); the same command goes on from here")

@@ -70,7 +70,9 @@ class Journal:
                 differing = (
                     [key for key in run | journal.run if run.get(key) != journal.run.get(key)] if journal else []
                 )
-                held = f"a run with another {' and '.join(differing)}" if journal else "something other than a run"
+                held = (
+                    f"a run that differs in its {' and '.join(differing)}" if journal else "something other than a run"
+                )
                 raise PredError(f"{folder} holds {held}; choose another folder")
         with atomic(folder / "run.json") as draft:
             draft.write_text(json.dumps({"format": FORMAT, **run}, indent=2) + "\n")

@@ -1,6 +1,7 @@
 """The columns of the paper's tables. Each is a weighted sum of a run's metrics."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 
 from .runs import Run, Section
 from .scoring import Figures
-from .uncertainty import Spread, is_binary, mcnemar
+from .uncertainty import Spread, is_binary, mcnemar, wilson
 
 SHARES = ("composite", "hallusion", "f1", "accuracy", "goodput-won-back")
 """Metrics that are shown in percent. The first that a task has is its score in the average."""
@@ -38,6 +39,10 @@ class Measure:
     def is_share(self) -> bool:
         return self.terms[0].metric in SHARES
 
+    @property
+    def _is_one_accuracy(self) -> bool:
+        return all((term.section.task, term.metric) == (self.terms[0].section.task, "accuracy") for term in self.terms)
+
     def of(self, figures: Mapping[Section, Figures]) -> Estimate | None:
         """None if the run lacks a part of it."""
         if any(term.metric not in figures.get(term.section, {}).get("metrics", ()) for term in self.terms):
@@ -46,7 +51,10 @@ class Measure:
         if len(self.terms) == 1:
             low, high = map(_number, figures[self.terms[0].section]["intervals"][self.terms[0].metric])
             return Estimate(value, low, high)
-        return Estimate(value, *Spread.of(self._replicates(figures)).interval(value))
+        spread = Spread.of(self._replicates(figures))
+        if self._is_one_accuracy and spread.variance < 1e-24 and round(value, 9) in (0, 1):
+            return Estimate(value, *wilson(round(value), sum(figures[term.section]["count"] for term in self.terms)))
+        return Estimate(value, *spread.interval(value))
 
     def difference(self, run: Run, base: Run) -> Estimate | None:
         """`run` less `base`, on the same items. The test is McNemar's for right and wrong, or the jackknife's t."""
@@ -56,16 +64,19 @@ class Measure:
         value, pairs = ours.value - theirs.value, zip(*map(self._replicates, (run.figures, base.figures)), strict=True)
         spread = Spread.of([one - other for one, other in pairs])
         sides = [[each for term in self.terms for each in side.outcomes[term.section]] for side in (run, base)]
-        is_one_accuracy = {(term.section.task, term.metric) for term in self.terms} == {
-            (self.terms[0].section.task, "accuracy")
-        }
-        if is_one_accuracy and all(map(is_binary, sides)) and len({each.cluster for each in sides[0]}) == len(sides[0]):
+        are_independent = len({each.cluster for each in sides[0]}) == len(sides[0])
+        if self._is_one_accuracy and are_independent and all(map(is_binary, sides)):
             gains = [one.score - other.score for one, other in zip(*sides, strict=True)]
             return Estimate(value, *spread.interval(value), mcnemar(gains.count(1), gains.count(-1)))
         return Estimate(value, *spread.interval(value), spread.p_value(value))
 
     def _replicates(self, figures: Mapping[Section, Figures]) -> list[np.ndarray]:
-        return [term.weight * np.array(figures[term.section]["replicates"][term.metric], float) for term in self.terms]
+        """Those of each independent part. A task's formats may ask about the same signals, and so leave together."""
+        parts = defaultdict(list)
+        for section, metric, weight in self.terms:
+            replicates = np.array(figures[section]["replicates"][metric], float)
+            parts[section.task, len(replicates)].append(weight * replicates)
+        return [np.sum(part, 0) for part in parts.values()]
 
 
 def by_format(figures: Mapping[Section, Figures], split: str) -> list[Measure]:

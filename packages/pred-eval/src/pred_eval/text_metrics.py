@@ -14,6 +14,7 @@ from sacrebleu import BLEU
 from scipy import sparse
 
 from pred_data import Outcome
+from pred_data.outsiders import without_thoughts
 
 from .uncertainty import Pooled
 
@@ -81,8 +82,7 @@ def _ciders(pairs: Pairs) -> np.ndarray:
 
 
 def _pairs(outcomes: Sequence[Outcome]) -> Pairs:
-    """A reasoning model's thoughts are not part of its answer."""
-    return tuple((outcome.text.rpartition("</think>")[2], outcome.question.answer) for outcome in outcomes)
+    return tuple((without_thoughts(outcome.text), outcome.question.answer) for outcome in outcomes)
 
 
 def _of_each(measure: Callable[[str, str], Sequence[float]]) -> Callable[[Sequence[Outcome]], np.ndarray]:

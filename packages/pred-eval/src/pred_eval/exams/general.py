@@ -17,7 +17,7 @@ from PIL import Image
 
 from pred_data import Answer, Question
 from pred_data.formats import CHOICE_TAG, is_unable, untagged
-from pred_data.outsiders import picked
+from pred_data.outsiders import picked, without_thoughts
 from pred_signals import PredError
 
 from ..journal import GENERAL
@@ -83,7 +83,7 @@ class GeneralExam(Exam):
         return [Item(request, Question(text, cells["answer"], choices), self._truths[name] | {"options": options})]
 
     def judge(self, item: Item, answer: Answer) -> tuple[str, Any, Any, float]:
-        said, reference = str(answer.value or answer.text), item.question.answer
+        said, reference = without_thoughts(answer.text), item.question.answer
         value: str | None
         if options := item.truth["options"]:
             value, expected = picked(said, options), reference.upper()

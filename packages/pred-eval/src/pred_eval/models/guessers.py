@@ -8,7 +8,6 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
-from scipy import linalg, sparse
 
 from pred_data import Answer, Request
 from pred_data.corpus import get_task, seeded
@@ -22,9 +21,9 @@ _PENALTY = 30
 
 
 class Random:
-    """Any option but declining, any class, or the answer to some training question. A request always gets the same."""
+    """Any option but declining, any class, or the answer to another question. A request always gets the same."""
 
-    draws = 200  # training signals
+    draws = 200  # simulated examples that it knows
 
     def answer(self, requests: Sequence[Request]) -> list[Answer]:
         return [self._answer(request) for request in requests]
@@ -54,7 +53,7 @@ class Random:
 
 
 class Blind(Random):
-    """The likeliest answer given the words, the options, the rate and the length, as learned from training examples."""
+    """The likeliest answer given the words, the options, the rate and the length of simulated examples."""
 
     draws = 2000
 
@@ -74,9 +73,10 @@ class Blind(Random):
 
 
 @cache
-def _training(name: str, draws: int) -> list[Item]:
+def _drawn(name: str, draws: int) -> list[Item]:
+    """From the tests' distribution, as the audit's are, with seeds that no corpus and no benchmark has."""
     task = get_task(name)
-    return [item for index in range(draws) for item in Item.all_of(task.example(seeded("guess", name, index), "train"))]
+    return [item for index in range(draws) for item in Item.all_of(task.example(seeded("guess", name, index), "test"))]
 
 
 @cache
@@ -84,7 +84,7 @@ def _answered(name: str, draws: int) -> list[tuple[Item, object]]:
     """One open question about each signal, where it has an answer, with that answer's value."""
     task, firsts = (
         get_task(name),
-        {id(item.truth): item for item in _training(name, draws)[::-1] if not item.question.choices},
+        {id(item.truth): item for item in _drawn(name, draws)[::-1] if not item.question.choices},
     )
     pairs = ((item, task.read(item.question.answer, (), item.span)[1]) for item in firsts.values())
     return [(item, value) for item, value in pairs if value is not None]
@@ -93,29 +93,30 @@ def _answered(name: str, draws: int) -> list[tuple[Item, object]]:
 @cache
 def _options_seen(name: str, draws: int) -> tuple[Counter[str], Counter[str | None]]:
     """How often each option was offered, and how often it was right."""
-    questions = [item.question for item in _training(name, draws) if item.question.choices]
+    questions = [item.question for item in _drawn(name, draws) if item.question.choices]
     offered = Counter(choice for question in questions for choice in question.choices)
     return offered, Counter(chosen(question.choices, question.answer) for question in questions)
 
 
 @cache
 def _regression(name: str, draws: int) -> tuple[list[str], dict[Hashable, int], np.ndarray]:
-    """Candidate answers, and a ridge regression from the clues to whether each agrees with the reference."""
+    """Candidate answers, and a ridge regression from the clues to each one's worth.
+
+    Where a candidate agrees with the reference, it is worth what the reference scores, and elsewhere nothing.
+    """
     task, pairs = get_task(name), _answered(name, draws)
     clues = [_clues(item.question.text, item.sample_rate, item.length) for item, _ in pairs]
     seen = Counter(clue for some in clues for clue in some)
-    columns = {
-        clue: column for column, clue in enumerate(clue for clue in seen if seen[clue] >= min(_LEAST_SEEN, len(pairs)))
-    }
-    places = [(row, columns[clue]) for row, some in enumerate(clues) for clue in some if clue in columns]
-    flags = sparse.csr_array((np.ones(len(places)), np.transpose(places)))
+    common = [clue for clue in seen if seen[clue] >= min(_LEAST_SEEN, len(pairs))]
+    flags = np.array([[clue in some for clue in common] for some in clues], float)
     candidates = pairs[:_CANDIDATES]
-    agreeing = np.array([[task.agrees(value, other) for _, value in candidates] for _, other in pairs], float)
-    gram = (flags.T @ flags).toarray() + _PENALTY * np.eye(len(columns))
-    weights = linalg.solve(gram, flags.T @ agreeing, assume_a="pos")
-    return [item.question.answer for item, _ in candidates], columns, weights
+    worth = np.array([[task.agrees(value, other) for _, value in candidates] for _, other in pairs], float)
+    worth *= np.array([[task.score(value, item.truth)] for item, value in pairs])
+    penalties = np.diag([_PENALTY if clue else 1e-6 for clue in common])  # the empty clue is always there
+    weights = np.linalg.solve(flags.T @ flags + penalties, flags.T @ worth)
+    return [item.question.answer for item, _ in candidates], {clue: row for row, clue in enumerate(common)}, weights
 
 
-def _clues(question: str, sample_rate: float, length: int) -> list[Hashable]:
+def _clues(question: str, sample_rate: float, length: int) -> dict[Hashable, None]:
     words = re.findall(r"[a-z]+", question.lower())
-    return list(dict.fromkeys(["", (sample_rate, length), *words, *pairwise(words)]))
+    return dict.fromkeys(["", (sample_rate, length), *words, *pairwise(words)])
