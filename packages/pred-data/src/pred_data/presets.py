@@ -14,6 +14,8 @@ def _training_pairs(counts: Mapping[str, tuple[int, int, int]]) -> Corpus:
     )
 
 
+_NANO = {"ssd": 90_000, "spe": 18_000, "mr": 340_000, "pr": 90_000, "ei": 15_000, "ajsd": 30_000}
+
 PRESETS = {
     # The paper gives four tasks' counts. Its 9.7% of five-option pairs divides ssd's, and its total leaves ajsd's.
     "paper": _training_pairs(
@@ -26,6 +28,6 @@ PRESETS = {
             "ajsd": (243_759, 0, 3),
         }
     ),
-    "nano": Corpus({"mr": {"train": 260_000, "test": 2_000}, "ssd": {"train": 80_000, "test": 1_000}}),
+    "nano": Corpus({task: {"train": size, "test": 1_000} for task, size in _NANO.items()}),
     "tiny": Corpus({"mr": {"train": 32, "test": 8}, "ssd": {"train": 32, "test": 8}}),
 }

@@ -59,6 +59,12 @@ class SegmentDetection(Task):
         length = fft.next_fast_len(int(log_uniform(rng, 768, 40_000))) if varied else 4096
         snr_db = rng.uniform(-10, 45 if varied else 20)
         kind = str(rng.choice(list(_LABELS), p=[0.26, 0.45, 0.16, 0.13] if split == "train" else None))
+        return self.scene_of(rng, split, kind, length, snr_db, varied)
+
+    def scene_of(
+        self, rng: np.random.Generator, split: str, kind: str, length: int, snr_db: float, varied: bool = True
+    ) -> Example:
+        """An example of this kind, length and level."""
         scene = _scene(rng, kind, length, varied)
         truth: Truth = {"kind": kind, "start_s": None, "duration_s": None, "snr_db": float(snr_db)}
         said = _LABELS[kind]
