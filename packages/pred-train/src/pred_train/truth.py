@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from pred_model.encoder import RecordingEncoder
 from pred_model.network import IGNORED, Segments
 from pred_model.processor import gather
 from pred_signals import PredError
@@ -69,19 +70,21 @@ class _Probe(nn.Module):
 
     def __init__(self, encoders: Mapping[str, Any], sizes: Mapping[str, int], views: int) -> None:
         super().__init__()
-        self.encoders, self.sizes, self.views = nn.ModuleDict(encoders), dict(sizes), views
-        outputs = views * sum(sizes.values())
+        self.encoders, self.sizes, self.outputs = nn.ModuleDict(encoders), dict(sizes), sum(sizes.values())
+        heads = {name: 1 if isinstance(each, RecordingEncoder) else views for name, each in encoders.items()}
         self.heads = nn.ModuleDict(
-            {name: nn.Linear(each.tokens * each.width, outputs) for name, each in encoders.items()}
+            {name: nn.Linear(each.tokens * each.width, heads[name] * self.outputs) for name, each in encoders.items()}
         )
 
     def forward(
         self, segments: Mapping[str, Segments], owners: Mapping[str, Tensor], targets: Mapping[str, Tensor]
     ) -> dict[str, Tensor]:
         some = next(iter(targets.values()))
-        logits = torch.zeros(len(some), sum(self.sizes.values()), device=some.device)
+        logits = torch.zeros(len(some), self.outputs, device=some.device)
         for name, part in segments.items():
-            by_view = self.heads[name](self.encoders[name](**part["inputs"]).flatten(1)).unflatten(1, (self.views, -1))
+            by_view = self.heads[name](self.encoders[name](**part["inputs"]).flatten(1)).unflatten(
+                1, (-1, self.outputs)
+            )
             own = by_view.take_along_dim(part["view"][:, None, None], 1)[:, 0]
             logits = logits.index_add(0, owners[name], own.float())
         by_field = zip(self.sizes, logits.split(list(self.sizes.values()), 1), strict=True)
