@@ -6,13 +6,14 @@ import json
 import os
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from pred_signals import PredError
-from pred_signals.commands.options import json_option
+from pred_signals.commands.options import POSITIVE_HERTZ, json_option
 
 from .hooks import presets
 
@@ -26,7 +27,9 @@ _PATH, _COUNT = click.Path(path_type=Path), click.IntRange(min=1)
 @click.option("--preset", "name", help="paper, small, nano, tiny, or one from a plugin.")
 @click.option("--out", type=_PATH, help="The new model's folder.")
 @click.option("--from", "start", metavar="MODEL", help="Go on from this model's name or folder.")
-@click.option("--data", type=_PATH, help="A corpus of signals, instead of the preset's.")
+@click.option("--data", type=_PATH, help="A corpus or a folder of labelled recordings, instead of the preset's corpus.")
+@click.option("--task", help="The task that a folder's classes join: mr, pr or ei.")
+@click.option("--rate", type=POSITIVE_HERTZ, help="The sample rate of a folder's recordings, where they do not say.")
 @click.option("--general", type=_PATH, default="data", show_default=True, help="The folder of the public image sets.")
 @click.option("--config", type=_PATH, help="A TOML file that changes the preset. Options change it further.")
 @click.option("--stage", "chosen", multiple=True, help="Only this stage, by name or number. Repeatable.")
@@ -46,6 +49,8 @@ def train(
     out: Path | None,
     start: str | None,
     data: Path | None,
+    task: str | None,
+    rate: float | None,
     general: Path,
     config: Path | None,
     chosen: tuple[str, ...],
@@ -60,14 +65,10 @@ def train(
     """Train a model. The same command resumes a run that was killed."""
     if not out and not dry_run:
         raise PredError("give the new model's folder with --out")
-    preset = presets[name] if name else _preset_for(start, data)
-
-    from pred_data import Corpus
+    preset = _recipe(name, start, data, out, task, rate)
 
     from . import overriding, ranks
 
-    if data:
-        preset = replace(preset, corpus=Corpus.load(data))
     if config:
         preset = overriding.from_file(preset, config)
     preset = overriding.with_stages(preset, **{key: value for key, value in settings.items() if value})
@@ -89,9 +90,21 @@ def train(
             click.echo(json.dumps({"model": str(out)}) if as_json else f"Wrote {out}", err=not as_json)
 
 
-def _preset_for(start: str | None, data: Path | None) -> Preset:
-    """The recipe when no preset is named."""
-    raise PredError(f"name a preset with --preset: {', '.join(presets)}")
+def _recipe(
+    name: str | None, start: str | None, data: Path | None, out: Path | None, task: str | None, rate: float | None
+) -> Preset:
+    """A preset, on its own corpus or on the user's; or, with no preset, the one that adapts `start` to the user's."""
+    if not name and not (start and data):
+        raise PredError(f"name a preset with --preset ({', '.join(presets)}), or give both --from and --data")
+    if not data and (task or rate):
+        raise PredError("--task and --rate describe the folder of --data; give that too")
+    if not data:
+        return presets[str(name)]
+
+    from .adapting import adaptation, own_corpus
+
+    corpus = partial(own_corpus, data, out, task, rate)
+    return replace(presets[name], corpus=corpus()) if name else adaptation(str(start), corpus)
 
 
 def _launch(preset: Preset, nproc: int) -> None:
