@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pred_data import Answer, Corpus, Request, load_model
+from pred_data import Answer, Corpus, Request, benchmark, load_model
 from pred_data.benchmark import Section, build_benchmark
 from pred_data.corpus import get_task
 from pred_data.formats import UNABLE
@@ -182,13 +182,20 @@ def test_a_sample_is_even_over_snr_and_formats(tmp_path):
         evaluate("random", Corpus(bench.sizes, 0, bench.pairs, bench.stores, 2), tmp_path / "run")
 
 
+def test_a_missing_benchmark_is_built_once(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(benchmark, "build_benchmark", lambda out: build_benchmark(out, [Section("ssd", 4, 0)], 1))
+    for out in ("first", "second"):
+        assert json.loads(command("--model", "random", "--data", "bench", "--out", out, "--json"))["benchmark"] == 1
+
+
 def test_a_run_is_scored_again_without_its_model(model, tmp_path, monkeypatch):
     first = evaluate("replay", CORPUS, tmp_path / "first", limit=10)
     monkeypatch.setattr(evaluation, "load_model", load_model)
     again = f"predictions:{tmp_path / 'first'}"
     assert evaluate(again, CORPUS, tmp_path / "second", limit=10)["tasks"] == first["tasks"]
-    wider = evaluate(again, CORPUS, tmp_path / "second", limit=12)["tasks"]["mr"]["open"]
-    assert (wider["failed"], wider["unparsed"]) == (2, first["tasks"]["mr"]["open"]["unparsed"])
+    wider = evaluate(again, CORPUS, tmp_path / "second", limit=11)["tasks"]["mr"]["open"]
+    assert wider["failed"] == 1 and wider["unparsed"] == first["tasks"]["mr"]["open"]["unparsed"]
     with pytest.raises(PredError, match="another question"):
         evaluate(again, Corpus(CORPUS.sizes, 1), tmp_path / "third", limit=10)
 

@@ -42,7 +42,10 @@ CHOICES = [
 ]
 
 
-@pytest.mark.parametrize("options", [{}, {"encoding": "utf-8-sig", "lineterminator": "\r\n"}, {"quoting": 1}])
+TITLES = ["Index", "Image", " Question ", "a", "b", "Answer", "Hint", "c", "Category"]
+
+
+@pytest.mark.parametrize("options", [{}, {"encoding": "utf-8-sig", "lineterminator": "\r\n"}, {"header": TITLES}])
 def test_rows_become_requests(tmp_path, options):
     exam = GeneralExam(write(tmp_path / "AI2D_TEST.tsv", CHOICES, **options))
     requests = {item.request.id: item.request for index in range(exam.size) for item in exam.items(index)}

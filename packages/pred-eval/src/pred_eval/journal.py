@@ -106,7 +106,7 @@ def _plain(thing: Any) -> Any:
 def _graded(place: Place, number: int, fields: dict[str, Any]) -> Graded:
     asked, span = fields["question"], fields.get("span")
     question = Question(asked["text"], asked["answer"], tuple(asked["choices"]))
-    graded = Graded(**fields | {"question": question, "span": span and Span(**span)})
+    graded = replace(Graded(**fields), question=question, span=Span(**span) if span else None)
     return graded if graded.id else _from_format_1(graded, place, number)
 
 

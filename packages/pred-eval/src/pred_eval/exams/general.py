@@ -98,7 +98,8 @@ class GeneralExam(Exam):
 
     def _index(self, file: BinaryIO) -> dict[str, _Row]:
         records, rows = self._records(file), {}
-        self._header = [title.strip() for title in next(records, (0, []))[1]]
+        titles = map(str.strip, next(records, (0, []))[1])
+        self._header = [title.upper() if len(title) == 1 else title.lower() for title in titles]
         if absent := [title for title in ("index", "question", "answer") if title not in self._header]:
             raise PredError(
                 f"{self.path} has no column {absent[0]!r} in its first line; give a tab-separated VLMEvalKit file"

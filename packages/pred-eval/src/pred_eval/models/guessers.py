@@ -112,7 +112,7 @@ def _regression(name: str, draws: int) -> tuple[list[str], dict[Hashable, int], 
     candidates = pairs[:_CANDIDATES]
     worth = np.array([[task.agrees(value, other) for _, value in candidates] for _, other in pairs], float)
     worth *= np.array([[task.score(value, item.truth)] for item, value in pairs])
-    penalties = np.diag([_PENALTY if clue else 1e-6 for clue in common])  # the empty clue is always there
+    penalties = np.diag(np.where([clue == "" for clue in common], 0, _PENALTY))  # the empty clue is always there
     weights = np.linalg.solve(flags.T @ flags + penalties, flags.T @ worth)
     return [item.question.answer for item, _ in candidates], {clue: row for row, clue in enumerate(common)}, weights
 

@@ -14,7 +14,7 @@ from ..runs import Run, Section
 from .tables import sections, title_of
 
 _FLOOR = 1  # percent; the centre of the radar
-_COLUMNS = 3
+_COLUMNS = 4
 _STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "pred", "font.size": 9}
 
 
@@ -64,8 +64,8 @@ def _snr(runs: Sequence[Run]) -> Figure | None:
                 low, high = scale * np.array([band["intervals"][metric] for band in bands], float).T
                 axes.fill_between(levels, low, high, color=_look(number)["color"], alpha=0.12, linewidth=0)
         axes.set(title=title_of(section), xlabel="SNR, dB", ylabel=metric + ", %" * (metric in SHARES))
-        if metric == "accuracy":
-            axes.set_ylim(-3, 103)
+        if metric in SHARES:
+            axes.set_ylim(min(-3, axes.get_ylim()[0]), 103)
     return figure
 
 
@@ -94,10 +94,10 @@ def _grid(runs: Sequence[Run], count: int) -> Figure | None:
     if not count:
         return None
     rows, top = math.ceil(count / _COLUMNS), 0.45 + 0.22 * math.ceil(len(runs) / _COLUMNS)
-    width, height = 3.6 * _COLUMNS, 2.9 * rows + top
+    width, height = 3.0 * _COLUMNS, 2.6 * rows + top
     figure = Figure((width, height))
     margins: Any = {"left": 0.7 / width, "right": 0.99, "bottom": 0.55 / height, "top": 1 - top / height}
-    grid = figure.add_gridspec(rows, _COLUMNS, wspace=0.25, hspace=0.42, **margins)
+    grid = figure.add_gridspec(rows, _COLUMNS, wspace=0.3, hspace=0.48, **margins)
     for place in range(count):
         axes = figure.add_subplot(grid[place])
         axes.grid(alpha=0.25)

@@ -1,6 +1,7 @@
 """Where a run went wrong: its confusions, and its worst answers with what the model was shown."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ def confusion(outcomes: Sequence[Graded]) -> Confusion | None:
     true = {label for label, _ in pairs}
     labels = sorted(
         {label for pair in pairs for label in pair if label},
-        key=lambda label: (label[0] == "(", label not in true, label),
+        key=lambda label: (label[0] == "(", label not in true, _natural(label)),
     )
     if None in true or true == {"(unable)"} or len(labels) > MAX_CLASSES:
         return None
@@ -75,6 +76,11 @@ def save_views(run: Run, exams: Sequence[Exam]) -> None:
 def _stem(outcome: Graded) -> str:
     """An id may come from a user's file, and so is no file name."""
     return hashlib.sha256(ascii(outcome.id).encode()).hexdigest()[:12]
+
+
+def _natural(label: str) -> str:
+    """A key by which 2 comes before 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), label)
 
 
 def _label(value: Any) -> str | None:

@@ -48,17 +48,17 @@ def markdown(tables: Sequence[Table]) -> str:
 
 def latex(tables: Sequence[Table]) -> str:
     """Floats to `\\input`."""
-    lines = [r"% Needs \usepackage{booktabs,adjustbox}."]
+    lines = [r"% Needs \usepackage{booktabs,graphicx}."]
     for table in tables:
         header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in (table.header, *table.rows))
         layout = "l" * table.labels + "r" * (len(table.header) - table.labels)
         lines += [r"\begin{table*}[htbp]\centering", rf"\caption{{{_latex(table.title)}}}"]
         lines += [
-            r"\begin{adjustbox}{max width=\linewidth,max totalheight=0.9\textheight}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{layout}}}",
         ]
         lines += [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-        lines += [r"\end{tabular}", r"\end{adjustbox}", r"\end{table*}", ""]
+        lines += [r"\end{tabular}}", r"\end{table*}", ""]
     return "\n".join(lines)
 
 
