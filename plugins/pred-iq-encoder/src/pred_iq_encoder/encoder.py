@@ -89,7 +89,7 @@ class IQEncoder(Encoder):
             _summary(self.slow(slow.float())),
             _summary(events),
             self.spectra(torch.cat([spectra.float(), place], -1)).flatten(1),
-            self.numbers((numbers if lines is None else torch.cat([numbers, lines], -1)).float()),
+            self.numbers(numbers.float() if lines is None else torch.cat([numbers.float(), lines.float()], -1)),
         ]
         identity = self.identity(torch.cat(parts, -1)).unflatten(1, (-1, self.width))
         pointers = self.moments(events).softmax(1).transpose(1, 2)  # (batch, 4, time)
