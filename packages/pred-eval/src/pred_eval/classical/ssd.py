@@ -19,6 +19,7 @@ from .regression import fitted, path_of
 
 EXAMPLES = 4000
 _BOTH = "radar and communication"
+_PAUSE = -1.5  # a fall of the power by 11 dB
 _LEAST_MASS = 0.01  # that the offered kinds must hold together
 
 
@@ -36,6 +37,8 @@ def answer(request: Request, task: Task) -> tuple[str, float]:
     chances[_BOTH] = chances.pop("both")
     if measured["pulses_searched"] < 0:  # bursts without a pulse train are no radar
         chances["communication"] += chances.pop("radar") + chances.pop(_BOTH)
+    if measured["steady_dip"] < _PAUSE:  # noise never pauses, but back-to-back OFDM frames, which look like it, do
+        chances["communication"] += chances.pop("noise")
     offered = {label: chances.get(label, 0.0) for label in request.choices or task.labels}
     best, mass = max(offered, key=offered.__getitem__), sum(offered.values())
     if request.choices:
@@ -45,6 +48,7 @@ def answer(request: Request, task: Task) -> tuple[str, float]:
 
 
 def main() -> None:
+    """The kinds are made equally likely, which in the train split they are not."""
     from .fitting import fit
 
     rows, kinds = [], []
@@ -52,7 +56,9 @@ def main() -> None:
         example = get_task("ssd").example(seeded("classical", "ssd", "train", index), "train")
         rows.append(list(_measure(example.signal).values()))
         kinds.append(example.truth["kind"])
-    np.savez(path_of("ssd"), **asdict(fit(np.array(rows), kinds)))
+    regression = fit(np.array(rows), kinds)
+    regression.weights[-1, :-1] -= np.log([4 * kinds.count(kind) / len(kinds) for kind in regression.labels[:-1]])
+    np.savez(path_of("ssd"), **asdict(regression))
 
 
 if __name__ == "__main__":
