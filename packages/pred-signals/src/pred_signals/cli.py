@@ -1,5 +1,8 @@
 """The root of the `pred` command. Every subcommand comes from a plugin."""
 
+import atexit
+import gc
+import os
 import sys
 
 import click
@@ -25,7 +28,21 @@ def pred() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # importing torch would set off hundreds of collections
+    succeeded: list[bool] = []
+    atexit.register(_leave, succeeded)  # before all other handlers, so that it runs after them
     try:
         pred()
+    except SystemExit as end:
+        succeeded.append(not end.code)
+        raise
     except (PredError, OSError) as error:
         sys.exit(f"Error: {error}")
+
+
+def _leave(succeeded: list[bool]) -> None:
+    """Skip the interpreter's tear-down, which takes a second once torch is loaded."""
+    if any(succeeded) and "torch" in sys.modules:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
