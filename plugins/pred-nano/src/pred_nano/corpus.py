@@ -5,21 +5,39 @@ from dataclasses import replace
 import numpy as np
 from scipy import fft
 
-from pred_data import Corpus, Example
-from pred_data.corpus import seeded
+from pred_data import Corpus, Example, Question, Task
+from pred_data.corpus import get_task, seeded
+from pred_data.formats import UNABLE
+from pred_data.phrasing import pick
+from pred_data.tasks import airwaves
+from pred_data.tasks.ajsd import cases, wording
 from pred_data.tasks.ssd import SegmentDetection
-from pred_signals import Signal
+from pred_signals import Signal, impairments
 from pred_signals.dsp import from_db, log_uniform, power, white_noise
-
-LONG_FROM = 0.97  # of the training signals of ssd
+from pred_signals.link.actions import Action
+from pred_signals.waveforms import MODULATIONS
 
 
 class NanoCorpus(Corpus):
     def example(self, task: str, split: str, index: int) -> Example:
-        if (task, split) == ("ssd", "train") and index >= LONG_FROM * self.sizes[task][split]:
+        if split != "train":
+            return super().example(task, split, index)
+        place = index / self.sizes[task][split]
+        if task == "ssd" and place >= 0.97:
             return _long_scene(seeded("long", self.seed, index))
+        if task == "ajsd" and place >= 0.94:
+            return _unjammed(seeded("unjammed", self.seed, index))
         example = super().example(task, split, index)
-        return _weakened(seeded("weakened", self.seed, index), example) if (task, split) == ("mr", "train") else example
+        if task == "mr":
+            return _weakened(seeded("weakened", self.seed, index), example)
+        if task == "pr" and example.truth["kind"] == "noise" and index % 2:
+            hum = _noise(seeded("coloured", self.seed, index), len(example.signal))
+            return replace(example, signal=Signal(hum, example.signal.sample_rate))
+        return example
+
+
+def _noise(rng: np.random.Generator, length: int) -> np.ndarray:
+    return impairments.random_receiver(rng, airwaves.coloured_noise(rng, length), rng.uniform(-20, 20))
 
 
 def _long_scene(rng: np.random.Generator) -> Example:
@@ -28,6 +46,22 @@ def _long_scene(rng: np.random.Generator) -> Example:
     length = fft.next_fast_len(int(log_uniform(rng, 16_000, 200_000)))
     example = SegmentDetection().scene_of(rng, "train", kind, length, rng.uniform(0, 45))
     return replace(example, questions=example.questions[:1])
+
+
+def _unjammed(rng: np.random.Generator) -> Example:
+    """A question that states no link, about one signal or about noise. Without these, either passes for a jammer."""
+    length = fft.next_fast_len(int(log_uniform(rng, 1024, 40_000)))
+    question = Task.phrase(get_task("ajsd"), rng, "train")
+    if rng.random() < 0.3:
+        return Example(Signal(_noise(rng, length), 1e6), {}, [Question(question, f"{UNABLE}.")])
+    if rng.random() < 0.6:
+        samples, bandwidth, modulation = airwaves.protocol_traffic(rng, length)
+    else:
+        modulation = pick(rng, [name for name in MODULATIONS if name != "CW"])
+        samples, bandwidth = airwaves.modulated(rng, modulation, length, usual=False)
+    heard = impairments.random_receiver(rng, airwaves.on_air(rng, samples, bandwidth), rng.uniform(8, 40))
+    answer = wording.reference(rng, replace(cases.draw_case(rng), scenario=()), Action("none"), 1.0, modulation)
+    return Example(Signal(heard, 1e6), {}, [Question(question, answer)])
 
 
 def _weakened(rng: np.random.Generator, example: Example) -> Example:
