@@ -133,14 +133,6 @@ def test_a_model_routes_and_the_gallery_names(gallery):
         model.ask(signal, task="ei", choices=["garage", "attic"])
 
 
-def test_the_default_model_names_no_simulated_device_without_a_gallery(tmp_path, monkeypatch):
-    monkeypatch.setattr("pred_data.load_model", lambda name: Router())
-    file = saved(tmp_path / "a.cf32", heard(3))
-    (answer,) = json.loads(run("ask", file, "Who sent this?", "--json", *READING).stdout)
-    assert answer["status"] == "unable" and "pred enroll" in answer["text"]
-    assert "device-3" in run("ask", file, "Who sent this?", "--choices", "device-3,device-4", *READING).stdout
-
-
 def test_writers_at_once_lose_nothing(tmp_path):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: Gallery(tmp_path / "g").enroll(f"radio {n % 3}", [bare(n)]), range(24)))

@@ -187,7 +187,9 @@ def _read(job: _Job, span: Span | None, generated: Generated, draw: Callable[[],
     if job.task is None or span is None:
         return Answer(generated.text, generated.text, None, "answered", generated.probability, None)
     status, value = job.task.read(generated.text, job.choices, span)
-    if isinstance(value, str) and value in set(job.task.simulated) - {*job.choices, *job.request.classes}:
+    unoffered = set(job.task.simulated) - {*job.choices, *job.request.classes}
+    meant = {value} if isinstance(value, str) else set(job.task.labels)
+    if meant and meant <= unoffered:
         return Answer(STRANGER, None, job.task.name, "unable", 0.0, span)
     confidence = generated.probability if status == "answered" else 0.0
     if status == "answered" and not (job.choices or job.task.exact) and confidence < 0.99:

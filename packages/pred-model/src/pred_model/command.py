@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,8 +19,6 @@ from pred_signals.files.quantities import spell
 
 if TYPE_CHECKING:
     from pred_data import Answer, Model
-
-_ENROL = "This model knows only simulated devices; teach it yours with pred enroll, and give --gallery."
 
 
 @click.command()
@@ -45,8 +43,6 @@ def ask(
 ) -> None:
     """Ask a question about recordings. One bad file does not stop the others."""
     from pred_data import Request, load_model
-    from pred_data.answers import DEFAULT_MODEL
-    from pred_data.formats import UNABLE
     from pred_signals import load
     from pred_signals.files.progress import watched
     from pred_signals.focusing import check_visible
@@ -64,8 +60,6 @@ def ask(
         model = model or load_model(model_name)  # slow, so only once there is something to ask about
         with _noting_error(result), watched(signal, "reading") as shown:  # a long file may be bad further in
             answer = model.answer([Request(shown, question, task, offered, offset_hz, bandwidth_hz)])[0]
-            if answer.task == "ei" and model_name == DEFAULT_MODEL and gallery is None and not offered:
-                answer = replace(answer, text=f"{UNABLE}. {_ENROL}", value=None, status="unable", confidence=0.0)
             result |= asdict(answer)
         if not as_json and "error" not in result:
             click.echo((f"{file}: " if len(files) > 1 else "") + _describe(answer))
