@@ -1,8 +1,16 @@
 """PReD's workbench for whole recordings and a user's own transmitters."""
 
+import lazy_loader
+
 from pred_signals import hookimpl
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 @hookimpl
 def register_commands() -> dict[str, str]:
-    return {"enroll": "pred_analyst.enroll:enroll"}
+    return {
+        "analyze": "pred_analyst.command:analyze",
+        "enroll": "pred_analyst.enroll:enroll",
+        "serve": "pred_analyst.serve:serve",
+    }

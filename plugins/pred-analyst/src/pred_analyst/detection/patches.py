@@ -1,0 +1,171 @@
+"""Boxes in a spectrogram. The loudest cell grows into a box, which is taken out with its by-products; and so on."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy import ndimage, special
+
+from pred_signals.measure.background import shortened
+from pred_signals.measure.spectrum import occupied
+
+RANGE = 10**-4.5  # what is this far below a simultaneous signal is taken for its distortion
+LOOKS = 0.9  # independent values in a cell, in the mean over many
+_FALSE_ALARMS = 1e-11  # in a cell of any scale
+_FAINTEST = 0.4  # of the floor, which is never known exactly
+# Rows by bins over which seeds are sought. A large scale finds what is too faint for the smaller ones.
+_SCALES = (1, 4), (4, 4), (1, 32), (16, 4), (4, 32), (1, 256), (64, 4), (16, 32), (256, 4), (64, 32)
+
+
+@dataclass(frozen=True)
+class Patch:
+    rows: slice
+    bins: slice
+    band: tuple[float, float]  # in bins; it holds nearly all of the power, a carrier aside
+    core: float  # the number of bins that hold 90%
+
+
+def find_patches(cells: np.ndarray) -> Iterator[Patch]:
+    """Strongest first. The cells are powers over the floor, each the mean of two half-overlapping frames."""
+    plane = _Plane(cells)
+    for height, width in _SCALES:
+        if height > len(cells) or width > cells.shape[1]:
+            continue
+        looks = LOOKS * height * width
+        least = max(special.gammainccinv(looks, _FALSE_ALARMS) / looks - 1, _FAINTEST)
+        pooled = _pooled(plane.left, height, width)
+        peaks = pooled.max(axis=1)
+        while peaks[row := int(peaks.argmax())] > least:
+            column = int(pooled[row].argmax())
+            seed = slice(row * height, (row + 1) * height), slice(column * width, (column + 1) * width)
+            rows, bins = plane.grown(*seed)
+            if patch := plane.measured(rows, bins):
+                if plane.stands_out(patch):
+                    yield patch
+                plane.take_out(patch)
+            plane.left[seed] = np.minimum(plane.left[seed], 0)
+            first, last = max(0, min(row, (rows.start - 1) // height)), max(row, rows.stop // height) + 1
+            pooled[first:last] = _pooled(plane.left[first * height : last * height], height, width)
+            peaks[first:last] = pooled[first:last].max(axis=1)
+
+
+def _pooled(cells: np.ndarray, height: int, width: int) -> np.ndarray:
+    rows = cells[: len(cells) // height * height].reshape(-1, height, cells.shape[1])
+    summed = rows.sum(axis=1) if height > 1 else rows
+    return (summed.reshape(-1, width) @ np.full(width, 1 / (height * width), np.float32)).reshape(len(rows), -1)
+
+
+class _Plane:
+    def __init__(self, cells: np.ndarray) -> None:
+        self.excess = cells - np.float32(1)
+        self.left = self.excess.copy()  # what no patch explains yet
+        self.free = np.ones_like(cells)  # 0 inside a patch
+        self.loudest = np.zeros(len(cells), np.float32)  # the power of each row's strongest patch
+
+    def grown(self, rows: slice, bins: slice) -> tuple[slice, slice]:
+        """Time and frequency widen in turn, over whatever holds a fair share of the level so far."""
+        for _ in range(30):
+            before = rows, bins
+            spectrum = self._usual_spectrum(rows, bins)
+            level = float(np.nan_to_num(spectrum[bins]).mean())
+            depth = 1e-3 if bins.stop - bins.start < 8 else 1e-2  # a carrier towers over its sidebands
+            bins = _widened(spectrum, bins, max(min(level / 4, 1), depth * level), 3 + (bins.stop - bins.start) / 16)
+            reach = 32 + 2 * (rows.stop - rows.start)
+            first = max(0, rows.start - reach)
+            course = self._mean(slice(first, rows.stop + reach), bins, 1)
+            inside = slice(rows.start - first, rows.stop - first)
+            level = float(np.nan_to_num(course[inside]).mean())
+            inside = _widened(course, inside, max(min(level / 3, 1), level / 10), 3)
+            rows = slice(first + inside.start, first + inside.stop)
+            if (rows, bins) == before:
+                break
+        return rows, bins
+
+    def _usual_spectrum(self, rows: slice, bins: slice) -> np.ndarray:
+        """Over a long time, without the neighbours that are on for only a part of it."""
+        if rows.stop - rows.start < 96:
+            return self._mean(rows, slice(None), 0)
+        borders = np.linspace(rows.start, min(rows.stop, len(self.left)), 7).astype(int)
+        spectra = np.array([self._mean(slice(*ends), slice(None), 0) for ends in pairwise(borders)])
+        levels = np.nan_to_num(spectra[:, bins]).sum(axis=1)
+        spectra = np.sort(spectra[levels >= min(levels.max() / 4, levels.max())], axis=0)
+        return np.fmin(spectra.mean(axis=0), 3 * spectra[len(spectra) // 4].clip(0.1))
+
+    def _mean(self, rows: slice, bins: slice, axis: int) -> np.ndarray:
+        """NaN where patches cover everything."""
+        count = self.free[rows, bins].sum(axis=axis)
+        return self.left[rows, bins].sum(axis=axis) / np.where(count > 0, count, np.nan)
+
+    def measured(self, rows: slice, bins: slice) -> Patch | None:
+        spectrum = np.nan_to_num(self._mean(rows, bins, 0)).clip(0)
+        if not spectrum.any():
+            return None
+        body = np.minimum(spectrum, 30 * ndimage.median_filter(spectrum, 9, mode="nearest") + 1)
+        (low, high), core = occupied(body, 0.96), occupied(spectrum, 0.9)
+        low, high = max(0, low - 0.04 * (high - low)), min(len(body), high + 0.04 * (high - low))
+        return Patch(rows, bins, (bins.start + low, bins.start + high), core[1] - core[0])
+
+    def stands_out(self, patch: Patch) -> bool:
+        """False for a mere crest in the skirts of something far stronger."""
+        rows, bins = patch.rows, patch.bins
+        spectrum, width = self.excess[rows].mean(axis=0), bins.stop - bins.start
+        if self.loudest[rows].mean() < 20 * spectrum[bins].sum():
+            return True
+        reach = max(16, width)
+        sides = spectrum[max(0, bins.start - reach) : bins.start], spectrum[bins.stop : bins.stop + reach]
+        ground = min((float(side.mean()) for side in sides if len(side)), default=0)
+        level = float(spectrum[bins].mean())
+        elsewhen = self.excess[max(0, rows.start - 32) : rows.stop + 32, bins].mean(axis=1)
+        return level > 12 * ground and (len(elsewhen) < 8 or level * (rows.stop - rows.start) > 0.3 * elsewhen.sum())
+
+    def take_out(self, patch: Patch) -> None:
+        """The box goes, and so do its sidelobes, key clicks, harmonics and I/Q image."""
+        rows, bins, count = slice(max(0, patch.rows.start - 1), patch.rows.stop + 1), patch.bins, self.left.shape[1]
+        course = ndimage.maximum_filter1d(self.left[rows, bins].sum(axis=1).clip(0), 3)
+        np.maximum(self.loudest[rows], course, out=self.loudest[rows])
+        padded = np.pad(course, 1, mode="edge")
+        if patch.rows.start:
+            padded[:2] = 0
+        if patch.rows.stop < len(self.left):
+            padded[-2:] = 0
+        steps = (course - ndimage.minimum_filter1d(padded, 5)[1:-1]).clip(0)
+        away = np.abs(np.sin(np.pi * (np.arange(count) + 0.5 - sum(patch.band) / 2) / count)) * count / math.pi + 1
+        steady = self._by_products(patch, away) + RANGE / max(patch.core, 3)
+        shadows = np.stack([steady, 0.5 / away**2]).astype(np.float32)
+        self.left[rows] -= np.stack([course, steps * (steps > course / 2)], axis=1) @ shadows
+        np.maximum(self.left[rows], -1, out=self.left[rows])
+        self.free[patch.rows, bins] = 0
+        self.left[rows, bins] = np.minimum(self.left[rows, bins], 0)
+        self.left[rows] *= self.free[rows]
+
+    def _by_products(self, patch: Patch, away: np.ndarray) -> np.ndarray:
+        """With a margin, what is on just when the patch is, in each bin as a share of the patch's power."""
+        slices = shortened(self.excess[patch.rows], 6)
+        powers = slices[:, patch.bins].sum(axis=1).clip(1e-9)
+        shares = ndimage.uniform_filter1d(slices / powers[:, None], 3, axis=1)[powers > powers.max() / 4]
+        always, total = np.sort(shares, axis=0)[len(shares) // 4], float(powers.mean())
+        width = max(patch.band[1] - patch.band[0], 3)
+        sides = self.excess[max(0, patch.rows.start - 24) : patch.rows.start], self.excess[patch.rows.stop :][:24]
+        pauses = [side[side[:, patch.bins].sum(axis=1) < total / 10] for side in sides]
+        if otherwise := [pause.mean(axis=0) for pause in pauses if len(pause) > 2]:
+            always = always - 2 * ndimage.maximum_filter1d(np.max(otherwise, axis=0), 3).clip(0) / total
+        else:  # it never pauses, so only its shape can tell: sidelobes are symmetric, and an image is its mirror
+            index = np.arange(len(always))
+            mirrored = ndimage.maximum_filter1d(always, 3)[(round(sum(patch.band)) - 1 - index) % len(always)]
+            image = ndimage.maximum_filter1d(always * (away < width), 3)[-index] / 300
+            always = np.minimum(always, np.maximum(np.minimum(mirrored, 0.03 * width / away**2), image))
+        return np.minimum(5 * ndimage.maximum_filter1d(always, 3).clip(0), 0.15 / max(patch.core, 2))
+
+
+def _widened(profile: np.ndarray, span: slice, least: float, patience: float) -> slice:
+    """Each end moves out to where most was above `least`, and gives up once it has lost `patience` from there."""
+    scores = np.nan_to_num(np.clip(profile / max(least, 1e-3) - 1, -1, 1))
+
+    def reach(ahead: np.ndarray) -> int:
+        total = np.concatenate([[0], ahead.cumsum()])
+        lost = np.flatnonzero(np.maximum.accumulate(total) - total > patience)
+        return int(total[: lost[0] if len(lost) else None].argmax())
+
+    return slice(span.start - reach(scores[: span.start][::-1]), span.stop + reach(scores[span.stop :]))
