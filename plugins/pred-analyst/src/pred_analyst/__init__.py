@@ -4,7 +4,7 @@ import lazy_loader
 
 from pred_signals import hookimpl
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)  # its __dir__ would hide the hook from pluggy
 
 
 @hookimpl
