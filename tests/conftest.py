@@ -14,6 +14,21 @@ settings.load_profile("seeded")
 providers._get_local_constants = lambda: providers._local_constants
 
 ROOT = Path(__file__).parents[1]
+MAX_WORKERS = 4  # each may start torch in several processes
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # torch's threads would wait for the other workers' cores
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def pytest_xdist_auto_num_workers():
+    from pred_data.parallel import cores
+
+    return min(cores(), MAX_WORKERS) if cores() > 1 else 0
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files come first, so that the workers end together."""
+    items.sort(key=lambda item: {"train": 0, "plugins": 1}.get(item.path.parent.name, 2))
 
 
 def missing(reason):
@@ -63,5 +78,18 @@ def refusal(pred):
         assert result.returncode != 0
         assert len(result.stderr.splitlines()) == 1, result.stderr
         return result.stderr
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def install(program, tmp_path_factory):
+    """`install(*projects)` builds plugins, and gives the environment variables under which they are installed."""
+
+    def run(*projects):
+        site = tmp_path_factory.mktemp("site")
+        options = ["--quiet", "--no-deps", "--no-sources", "--python", sys.executable, "--target", site]
+        subprocess.run([program("uv"), "pip", "install", *options, *projects], check=True)
+        return os.environ | {"PYTHONPATH": str(site)}
 
     return run
