@@ -1,4 +1,4 @@
-"""A small PReD plugin to copy: a view, a task and an encoder. The strings keep imports lazy, so `pred` stays quick."""
+"""A small PReD plugin to copy. The strings keep imports lazy, so that `pred` stays quick."""
 
 from pred_signals import hookimpl
 
@@ -6,6 +6,11 @@ from pred_signals import hookimpl
 @hookimpl
 def register_views() -> dict[str, str]:
     return {"pitch": "pred_example.view:pitch"}
+
+
+@hookimpl
+def register_jammers() -> dict[str, str]:
+    return {"glide": "pred_example.jammer:glide"}
 
 
 @hookimpl
