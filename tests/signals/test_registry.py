@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from pred_signals.registry import SIBLINGS, entries
+
 
 def stranger(folder, source):
     """The environment in which a package with this source is installed."""
@@ -59,3 +61,11 @@ pred({command.split()}, standalone_mode=False)
 sys.exit({unwanted!r} in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True).returncode == 0
+
+
+def test_the_packages_that_messages_name_are_the_right_ones():
+    for package, offered in SIBLINGS.items():
+        for things, names in offered.items():
+            assert set(names) == {name for name, each in entries(things).items() if each.plugin.split()[0] == package}
+    foreign = {name for name, each in entries("commands").items() if not each.plugin.startswith("pred-signals")}
+    assert foreign == {name for offered in SIBLINGS.values() for name in offered.get("commands", ())}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from pred_signals import PredError, Signal, Span
@@ -55,8 +56,8 @@ def load_model(name: str | PathLike[str] = DEFAULT_MODEL) -> Model:
         return models[name]()
     if place and loader in model_loaders:
         return model_loaders[loader](place)
-    if name == DEFAULT_MODEL:
-        raise PredError("the default model is not installed; install pred-nano, or name another model")
+    if isinstance(name, str) and not Path(name).is_dir():
+        models.refuse_uninstalled(name)
     if "checkpoint" not in model_loaders:
         raise PredError(f"{name} is not a registered model; install pred-model to load checkpoints")
     return model_loaders["checkpoint"](str(name))

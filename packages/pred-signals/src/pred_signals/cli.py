@@ -16,6 +16,7 @@ class PluginGroup(click.Group):
         return sorted(commands)
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        commands.refuse_uninstalled(name)
         if name not in commands:
             return None
         return commands[name]

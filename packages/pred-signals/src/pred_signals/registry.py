@@ -14,6 +14,17 @@ T = TypeVar("T")
 
 hookimpl = pluggy.HookimplMarker("pred")
 
+# What PReD's other packages register, so that a user who lacks one can be told which.
+SIBLINGS = {
+    "pred-data": {"commands": ("data",)},
+    "pred-model": {"commands": ("ask",)},
+    "pred-train": {"commands": ("train",)},
+    "pred-eval": {"commands": ("eval",), "models": ("random", "blind", "classical")},
+    "pred-iq-encoder": {"encoders": ("iq", "segment", "pulses", "signatures", "fingerprint", "interference")},
+    "pred-nano": {"models": ("nano",), "presets": ("nano",)},
+    "pred-analyst": {"commands": ("analyze", "enroll", "serve")},
+}
+
 
 class Entry(NamedTuple):
     plugin: str
@@ -64,8 +75,18 @@ class Registry(Generic[T]):
     def __contains__(self, name: object) -> bool:
         return name in entries(self.things)
 
+    def refuse_uninstalled(self, name: str) -> None:
+        """If the name belongs to one of PReD's packages that is missing, say which."""
+        for package, offered in SIBLINGS.items():
+            if name in offered.get(self.things, ()) and name not in self:
+                raise PredError(
+                    f"the {self.things.removesuffix('s')} {name!r} is not installed; install {package} "
+                    "from PReD's repository or wheels, as its docs/installing.md shows"
+                )
+
     def __getitem__(self, name: str) -> T:
         if name not in self:
+            self.refuse_uninstalled(name)
             raise PredError(f"{name!r} is not among the installed {self.things}: {', '.join(self) or 'none'}")
         plugin, target = entries(self.things)[name]
         try:
