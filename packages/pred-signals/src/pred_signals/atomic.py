@@ -14,7 +14,7 @@ def check_free(folder: Path) -> None:
     """Refuse, before the work is done, a folder whose place a draft could not take."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise PredError(f"{folder} already holds something; choose a new or empty folder")
-    if folder.is_mount():
+    if os.path.ismount(folder):
         raise PredError(f"{folder} is a mount point, which cannot be replaced; choose a new folder inside it")
 
 
@@ -29,7 +29,9 @@ def atomic(path: str | os.PathLike[str], *, alone: bool = False) -> Iterator[Pat
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(parents=True)
     try:
-        yield scratch / target.name
-        (scratch / target.name).replace(target)
+        yield (draft := scratch / target.name)
+        if draft.is_dir() and target.is_dir():
+            target.rmdir()  # Windows replaces no folder, not even an empty one
+        draft.replace(target)
     finally:
         shutil.rmtree(scratch)
