@@ -10,7 +10,7 @@ from PIL import Image
 from safetensors.torch import load_file
 
 import pred_model
-from pred_data import Corpus
+from pred_data import Corpus, Request
 from pred_data.general import Published
 from pred_model.checkpoint import processor_of
 from pred_model.tiling import Tiling
@@ -82,17 +82,23 @@ def test_a_wrong_file_is_refused_and_leaves_nothing(tmp_path, text, cause):
     assert [path.name for path in tmp_path.iterdir()] == ["my.toml"]
 
 
-def test_the_model_answers_about_signals_pictures_and_text(trained):
+def test_the_model_answers_about_signals(trained):
     model, signal = pred_model.load(trained), simulate("QPSK", 1024, seed=0)
     assert model.ask(signal, "What modulation is this?").text.startswith("<mode>")
     assert model.ask(signal, "Which modulation does this signal use?").task == "mr"
-    for images, question in [
-        ([Image.new("RGB", (50, 40), "red")], "Is there a red figure?"),
-        ([], "What is 1 plus 2?"),
-    ]:
-        answer = model.ask(None, question, images=images)
-        assert (answer.status, answer.task, answer.span, answer.value) == ("answered", None, None, answer.text)
-        assert 0 < len(answer.text) < 10
+
+
+def test_the_model_recalls_the_pictures_and_sums_that_it_replayed(trained):
+    """So it is asked as it was taught."""
+    model, counts = pred_model.load(trained), {name: each.rows for name, each in TINY.general.items()}
+    replayed = Mixture(TINY, TINY.stages[3], counts).general
+    rows = [TINY.general[name].conversation("train", int(index)) for name, some in replayed.items() for index in some]
+    answers = model.answer([Request(None, row.turns[0][0], images=row.images) for row in rows])
+    assert {len(row.images) for row in rows} == {0, 1, 2}
+    assert all(
+        (each.status, each.task, each.span, each.value) == ("answered", None, None, each.text) for each in answers
+    )
+    assert sum(answer.text == row.turns[0][1] for answer, row in zip(answers, rows, strict=True)) >= len(rows) / 2
     assert model.network.config.tiling == {"grid": 6, "budget": 10, "merge": "spatial_unpad"}
 
 
@@ -128,14 +134,15 @@ def test_a_killed_lora_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     torch.testing.assert_close(weights(tmp_path / "killed"), weights(tmp_path / "whole"), atol=0, rtol=0)
 
 
-def test_a_named_model_learns_another_task_and_keeps_its_own(tmp_path):
+def test_a_model_of_the_first_release_learns_another_task_and_keeps_its_own(tmp_path, root):
     Corpus({"spe": {"train": 4, "test": 0}}).save(tmp_path / "corpus")
+    start, signal = root / "tests/model/format-1/checkpoint", simulate("QPSK", 4096, snr_db=20, seed=0)
     options = ["--stage", "signals", "--no-replay", "--max-steps", 1, "--data", tmp_path / "corpus"]
-    run("--preset", "tiny", "--from", "nano", *options, "--out", tmp_path / "model")
-    nano, model = pred_model.load(), pred_model.load(tmp_path / "model")
-    assert set(model.tasks) == {*nano.tasks, "spe"}
-    assert model.ask(simulate("QPSK", 4096, snr_db=20, seed=0), task="mr").value == "QPSK"  # a warm-up step has no rate
-    assert model.ask(None, "Hello").status == "unable"
+    run("--preset", "tiny", "--from", start, *options, "--out", tmp_path / "model")
+    old, new = pred_model.load(start), pred_model.load(tmp_path / "model")
+    assert set(new.tasks) == {"mr", "ssd", "spe"}
+    assert new.ask(signal, task="mr").text == old.ask(signal, task="mr").text  # a warm-up step has no rate
+    assert new.ask(None, "Hello").status == "unable"
 
 
 def test_each_pair_is_one_row_if_none_are_shared(tmp_path):

@@ -31,7 +31,8 @@ def test_the_papers_tower_gives_729_tokens_from_its_last_layer_but_one():
     encoder = SiglipEncoder(**settings).eval()
     encoder.load_pretrained(name)
     theirs = SiglipVisionModel.from_pretrained(name)(pixels.permute(0, 3, 1, 2) / 127.5 - 1, output_hidden_states=True)
-    assert (ours := encoder(pixels)).shape == (1, 729, 1152)
+    ours = encoder(pixels)
+    assert ours.shape == (1, 729, 1152)
     torch.testing.assert_close(ours, theirs.hidden_states[-2])
 
 

@@ -16,6 +16,7 @@ import pred_model
 from pred_signals import simulate
 from pred_train import overriding, train
 from pred_train.building import build
+from pred_train.presets import TINY
 
 SCRIPT = Path(__file__).with_name("zero_runs.py")
 RUNS = runpy.run_path(str(SCRIPT))
@@ -38,6 +39,9 @@ def alone(preset, folder, **options):
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("zero")
+    network, tokenizer = build(TINY)
+    for part in (network.decoder, tokenizer):
+        part.save_pretrained(folder / "decoder")
     launcher = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"]
     result = subprocess.run([*launcher, SCRIPT, folder], capture_output=True, text=True, env=ON_CPU, timeout=900)
     assert "SIGKILL" in result.stderr, result.stderr
@@ -65,7 +69,7 @@ def test_weights_were_sharded_and_freed_and_one_rank_had_only_text(runs):
 
 
 def test_the_first_stage_changes_only_the_projector(runs):
-    before, after = build(RUNS["ALIGN"])[0].state_dict(), weights(runs / "align")
+    before, after = build(RUNS["align"](runs))[0].state_dict(), weights(runs / "align")
     assert all(after[name].equal(before[name]) != name.startswith("projectors.") for name in after)
 
 
@@ -73,7 +77,9 @@ def test_lora_merges_into_a_standalone_model_with_its_projector(runs):
     before, after = weights(runs / "align"), weights(runs / "lora")
     changed = {name for name in after if not after[name].equal(before[name])}
     adapted = {name for name in after if name.startswith("decoder.") and name.endswith("_proj.weight")}
-    assert changed == adapted | {name for name in before if name.startswith(("projectors.", "view_embedding."))}
+    assert changed == adapted | {
+        name for name in before if name.startswith(("projectors.", "view_embedding.", "boundary"))
+    }
     single = weights(alone(RUNS["LORA"], runs / "single-lora", start=runs / "align"))
     torch.testing.assert_close(after, single, atol=1e-3, rtol=0)
 

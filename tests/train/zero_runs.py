@@ -13,8 +13,13 @@ from pred_train import overriding, train, trainer
 from pred_train.presets import TINY
 
 PRESET = overriding.from_file(TINY, Path(__file__).with_name("zero.toml"))
-ALIGN = overriding.only(PRESET, ["align"])
 LORA = overriding.with_stages(overriding.only(PRESET, ["signals"]), lora=2, encoders=(), shared=False)
+
+
+def align(folder):
+    """From a decoder in a folder, as the paper's is from the hub: untied, and with a boundary of the network's own."""
+    return replace(overriding.only(PRESET, ["align"]), decoder={"pretrained": str(folder / "decoder")})
+
 
 if __name__ == "__main__":
     folder, seen, step = Path(sys.argv[1]), [], trainer.StageTrainer.training_step
@@ -32,7 +37,7 @@ if __name__ == "__main__":
     gc.collect()
     alive = sum(type(each) is PredModel for each in gc.get_objects())
     (folder / f"rank{os.environ['RANK']}.json").write_text(json.dumps({"batches": seen, "alive": alive}))
-    train(ALIGN, folder / "align")
+    train(align(folder), folder / "align")
     train(LORA, folder / "lora", start=folder / "align")
     train(replace(LORA, precision="bfloat16"), folder / "half", start=folder / "align")
     train(PRESET, folder / "killed")

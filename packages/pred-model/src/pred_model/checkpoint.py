@@ -83,7 +83,7 @@ def save_checkpoint(
 ) -> None:
     """The folder must be new or empty. It appears whole or not at all. `weights` stand in for a sharded network's."""
     with atomic(folder) as draft:
-        network.save_pretrained(draft, state_dict=weights)
+        network.save_pretrained(draft, state_dict=weights, save_original_format=False)
         tokenizer.save_pretrained(draft)
         for file in draft.glob("*.safetensors"):  # their library lets only the owner read them
             shutil.copymode(draft / "config.json", file)

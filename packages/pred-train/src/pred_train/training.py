@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,7 @@ from .recipe import Preset, Stage
 from .streaming import Stream
 from .trainer import StageTrainer, arguments_of, uses_bf16
 
+REFUSED = "refused.jsonl"
 MAX_WORKERS = 8  # for each rank of a streamed stage, by default
 
 
@@ -49,13 +51,13 @@ def train(
     check(preset, ranks.is_launched())
     logging.disable_progress_bar()
     run = _Run(preset, out.with_name(f"{out.name}.partial"), out.with_name(f"{out.name}.logs"), workers)
-    done = ranks.first(lambda: check_free(out) or run.prepare(start))
+    done = ranks.first(lambda: run.prepare(out, start))
     for number, stage in list(enumerate(preset.stages))[done:]:
         (run.streamed if stage.kind == KIND else run.cached)(stage, run.model(number), run.model(number + 1))
-        ranks.first(lambda: run.tidy(number))  # noqa: B023 (it is called at once)
+        ranks.first(partial(run.tidy, number))
         if ranks.is_launched() or torch.cuda.is_available():
             gc.collect()  # the trainer's cycles hold the last stage's weights
-    ranks.first(lambda: run.model(len(preset.stages)).replace(out) and shutil.rmtree(run.work))
+    ranks.first(lambda: run.finish(out))
 
 
 @dataclass
@@ -68,30 +70,37 @@ class _Run:
     def model(self, stages_done: int) -> Path:
         return self.work / f"after-{stages_done}"
 
-    def prepare(self, start: str | PathLike[str] | None) -> int:
+    def prepare(self, out: Path, start: str | PathLike[str] | None) -> int:
         """Claim the work folder, check the data, and write the model to start from. Gives the stages that are done."""
+        check_free(out)
         corpus = self.preset.corpus
         described = {"corpus": corpus.description, "versions": corpus.versions, "start": start and str(start)}
-        recipe, path = (
-            json.dumps(asdict(self.preset) | described | {"launched": ranks.count()}),
-            self.work / "recipe.json",
-        )
+        recipe = json.dumps(asdict(self.preset) | described | {"ranks": ranks.is_launched() and ranks.count()})
+        path = self.work / "recipe.json"
         if self.work.exists() and not (path.is_file() and path.read_text() == recipe):
             raise PredError(f"{self.work} holds other work than this recipe's; remove it, or choose another folder")
         done = [number for number in range(len(self.preset.stages) + 1) if self.model(number).exists()]
-        if not done:
-            with atomic(self.work, alone=True) as draft:  # so a refusal leaves nothing that blocks the mended command
-                draft.mkdir()
-                (draft / path.name).write_text(recipe)
-                for name, source in self._general().items():
-                    if isinstance(source, Published):
-                        _say(f"{name}: {source.index(draft / 'general' / name)}")
-                save_checkpoint(*build(self.preset, start), draft / self.model(0).name)
-        return max(done, default=0)
+        if done:
+            return max(done)
+        published = {name: source for name, source in self._general().items() if isinstance(source, Published)}
+        for source in published.values():
+            source.check_paths()
+        with atomic(self.work, alone=True) as draft:  # so a refusal leaves nothing that blocks the mended command
+            save_checkpoint(*build(self.preset, start), draft / self.model(0).name)
+            (draft / path.name).write_text(recipe)
+            for name, source in published.items():
+                _say(f"{name}: {source.index(draft / 'general' / name)}")
+        for stale in self.logs.glob(f"*/{REFUSED}"):
+            stale.unlink()
+        return 0
 
     def tidy(self, number: int) -> None:
         for folder in (self.work / self.preset.stages[number].name, self.model(number)):
             shutil.rmtree(folder, ignore_errors=True)
+
+    def finish(self, out: Path) -> None:
+        self.model(len(self.preset.stages)).replace(out)
+        shutil.rmtree(self.work)
 
     def cached(self, stage: Stage, source: Path, target: Path) -> None:
         """An `Objective` prepares its examples once; or it takes those of the stage that `stage.examples` names."""
@@ -129,18 +138,13 @@ class _Run:
         is_half = uses_bf16(self.preset) and (ranks.is_launched() or self.preset.precision == "bfloat16")
         network, processor = _load(source, torch.bfloat16 if is_half else torch.float32)  # sharded, under ZeRO
         set_seed(self.preset.seed)
-        unfreeze(network, self.preset, stage)
-        for parameter in network.parameters():
-            if parameter.requires_grad and not ranks.is_launched():  # DeepSpeed keeps its own float32 copy
-                parameter.data = parameter.data.float()
-        if stage.checkpointing:  # the other kind finds frozen weights sharded again when it recomputes
-            network.activation_checkpointing_enable({"use_reentrant": True})
-            network.disable_input_require_grads()  # the projectors see to that, and a frozen tower needs none
-        stream = Stream(self.preset, stage, processor, sets, logs / "refused.jsonl")
+        _make_ready(network, self.preset, stage)
+        stream = Stream(self.preset, stage, processor, sets, logs / REFUSED)
         logs.mkdir(parents=True, exist_ok=True)
         held_out = stream.held_out()
         arguments.eval_strategy = "steps" if held_out else "no"
         arguments.dataloader_num_workers = 0 if stream.is_kept else self._streaming_workers()
+        arguments.dataloader_multiprocessing_context = "fork" if arguments.dataloader_num_workers else None
         trainer = StageTrainer(
             network, arguments, stream.collate, stream.training(), held_out or None, callbacks=[stream]
         )
@@ -180,6 +184,16 @@ class _Run:
 def _load(folder: Path, dtype: torch.dtype) -> tuple[PredModel, PredProcessor]:
     network = PredModel.from_pretrained(folder, dtype=dtype)
     return network, processor_of(network, PreTrainedTokenizerFast.from_pretrained(folder))
+
+
+def _make_ready(network: PredModel, preset: Preset, stage: Stage) -> None:
+    unfreeze(network, preset, stage)
+    for parameter in network.parameters():
+        if parameter.requires_grad and not ranks.is_launched():  # DeepSpeed keeps its own float32 copy
+            parameter.data = parameter.data.float()
+    if stage.checkpointing:  # the other kind finds frozen weights sharded again when it recomputes
+        network.activation_checkpointing_enable({"use_reentrant": True})
+        network.disable_input_require_grads()  # the projectors see to that, and a frozen tower needs none
 
 
 def _report(stage: Stage, stream: Stream) -> None:

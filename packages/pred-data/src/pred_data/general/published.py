@@ -58,6 +58,10 @@ class Published:
         there = {self.annotations: Path(self.annotations).is_file(), self.images: Path(self.images).is_dir()}
         return [path for path, found in there.items() if not found]
 
+    def check_paths(self) -> None:
+        if missing := self.missing():
+            raise PredError(f"{missing[0]} is not there; download the set, or say where it is with --general")
+
     def read(self, probes: int | None = None) -> tuple[list[dict[str, Any]], Report]:
         """The good rows, each with `images`, `turns` and `pixels`. Images are opened for all rows, or for `probes`."""
         rows, good, report = self._load(), [], Report()
@@ -101,8 +105,7 @@ class Published:
         return report
 
     def _load(self) -> list[Any]:
-        if missing := self.missing():
-            raise PredError(f"{missing[0]} is not there; download the set, or say where it is")
+        self.check_paths()
         try:
             rows = json.loads(Path(self.annotations).read_bytes())
         except (OSError, ValueError, RecursionError) as error:
