@@ -21,7 +21,7 @@ def check_encoder(kind: type[Encoder], **config: Any) -> None:
     output = encoder(**batch)
     shape = (len(probes()), encoder.tokens, encoder.width)
     require(output.shape == shape, f"forward must give (batch, tokens, width) = {shape}, not {tuple(output.shape)}")
-    require(output.isfinite().all(), "forward must give finite values, for silence too")
+    require(output.isfinite().all(), "forward must give finite values, also where samples are zero")
     require(not torch.equal(output[0], output[1]), "the tokens must depend on the signal")
     require(output.requires_grad, "the tokens must depend on parameters that can learn")
     alone = encoder(**{key: tensor[:1] for key, tensor in batch.items()})

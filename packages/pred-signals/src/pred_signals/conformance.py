@@ -31,7 +31,7 @@ def probes() -> dict[str, Signal]:
         "a QPSK signal": simulate("QPSK", 4096),
         "a long radar signal": simulate("radar", 100_003, sample_rate=20e6),
         "the fewest samples": simulate("CW", MIN_SAMPLES, sample_rate=48e3),
-        "silence": Signal(np.zeros(1000), 1e6),
+        "a pulse in silence": Signal(np.pad(np.ones(100), 450), 1e6),
     }
     for signal in signals.values():
         signal.samples.flags.writeable = False

@@ -28,7 +28,6 @@ class Quantity(click.ParamType):
         return number
 
 
-QUANTITY = Quantity("number")
 HERTZ, POSITIVE_HERTZ = Quantity("hz", "Hz"), Quantity("hz", "Hz", positive=True)
 SECONDS, POSITIVE_SECONDS = Quantity("seconds", "s"), Quantity("seconds", "s", positive=True)
 

@@ -48,5 +48,10 @@ def spell(value: float, unit: str) -> str:
     return f"{value / 10.0**exponent:.{6 if unit == 's' else 10}g} {prefixes[exponent]}{unit}"
 
 
+def rounded(value: float, unit: str, digits: int = 4) -> str:
+    """Spelt, to so many significant digits."""
+    return spell(float(f"{value:.{digits}g}"), unit)
+
+
 def _examples(unit: str | None) -> str:
     return {"Hz": "2.4e6, 2.4M or 250kHz", "s": "1.5, 10ms or 5us", None: "2.4e6, 2.4M, 250kHz or 10ms"}[unit]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ..files.quantities import spell
+from ..files.quantities import rounded
 from ..signal import Signal
 from .findings import ACTIONS, Finding
 
@@ -33,9 +33,9 @@ class Interferer:
     ratio_db: float  # its power while it is on, over the mean power of the result
 
     def __str__(self) -> str:
-        low, high = (_rounded(self.offset_hz + side * self.bandwidth_hz / 2, "Hz") for side in (-1, 1))
+        low, high = (rounded(self.offset_hz + side * self.bandwidth_hz / 2, "Hz") for side in (-1, 1))
         place = {"tone": f" at {low}", "pulsed": ""}.get(self.kind, f" between {low} and {high}")
-        time = f"from {_rounded(self.start_s, 's')} to {_rounded(self.start_s + self.duration_s, 's')}"
+        time = f"from {rounded(self.start_s, 's')} to {rounded(self.start_s + self.duration_s, 's')}"
         what = f"{_NAMES[self.kind]}{place}, {time}"
         if self.verdict == "interference":
             return f"Removed by {self.action}: {what}, {self.ratio_db:+.0f} dB on what is left."
@@ -62,10 +62,6 @@ class Mitigated:
         sources = self.interference + self.left_alone
         more = [f"And {len(sources) - _MOST_LINES} more, which --json lists."] * (len(sources) > _MOST_LINES)
         return "\n".join(filter(None, [*map(str, sources[:_MOST_LINES]), *more, self.note]))
-
-
-def _rounded(value: float, unit: str) -> str:
-    return spell(float(f"{value:.4g}"), unit)
 
 
 def sources(findings: Iterable[Finding], signal: Signal) -> list[Interferer]:
