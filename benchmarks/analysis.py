@@ -1,6 +1,6 @@
 """How well and how fast `pred analyze` finds signals. It prints the tables of docs/analysing.md.
 
-python benchmarks/analysis.py [--model M] [--scenes 60] [--seconds 60] [--only captures|scenes|speed]
+python benchmarks/analysis.py [--model M] [--scenes 60] [--seconds 60] [--only captures|scenes|jamming|speed]
 """
 
 import argparse
@@ -24,6 +24,8 @@ from pred_signals.scenes import Emitter, Scene, random_scene
 CAPTURES = Path(__file__).parents[2] / "shared" / "captures"
 FIRST_SEED = 10_000  # the detector was developed on seeds under 1,000
 SETTINGS = (2.4e6, 0.5), (2.4e6, 0.5), (250e3, 4.0), (10e6, 0.1)
+TOLERANCES = {"kind": 0, "modulation": 0, "protocol": 0, "inband_snr_db": 3, "symbol_rate_hz": 0.02}
+TOLERANCES |= {"deviation_hz": 0.2, "pulse_width_s": 0.2, "period_s": 0.02}
 
 
 def stop(box):
@@ -43,41 +45,58 @@ def same_band(one, other):
     return abs(one["offset_hz"] - other["offset_hz"]) < max(one["bandwidth_hz"], other["bandwidth_hz"]) / 2
 
 
+def is_match(one, other):
+    return same_band(one, other) and overlap(one, other) > 0.5
+
+
 def hull(boxes):
     start = min(box["start_s"] for box in boxes)
     return boxes[0] | {"start_s": start, "duration_s": max(map(stop, boxes)) - start}
 
 
 def captures(model):
-    def signals(name, rate=None):
-        return analyze(pred_signals.load(CAPTURES / name, rate), model).signals()
-
-    found = signals("c01.cu8", 2e6)
-    replies = [
-        {"start_s": a / 2e6, "duration_s": n / 2e6} for a, n in json.loads((CAPTURES / "c01.bursts.json").read_text())
-    ]
-    hits = [hit for reply in replies if overlap(hit := max(found, key=lambda each: overlap(each, reply)), reply) > 0.5]
-    named = sum(hit["protocol"] == "mode-s" for hit in hits)
+    index = json.loads((CAPTURES / "index.json").read_text())
+    wanted = [each for each in index if each["protocol"] or each["file"][:3] in ("c28", "c33")]
+    analyses = {
+        each["file"][:3]: analyze(pred_signals.load(CAPTURES / each["file"], each["sample_rate"]), model)
+        for each in wanted
+    }
     print("\n| Recording | Result |\n| --- | --- |")
-    print(f"| Mode S, {len(replies)} replies that pass their CRC | {len(hits)} found, {named} of them named `mode-s` |")
 
-    found, meta = signals("c30.sigmf-meta"), json.loads((CAPTURES / "c30.sigmf-meta").read_text())
+    found, listed = analyses["c01"].signals(), json.loads((CAPTURES / "c01.bursts.json").read_text())
+    replies = [{"start_s": start / 2e6, "duration_s": length / 2e6} for start, length in listed]
+    nearest = [max(found, key=lambda each: overlap(each, reply)) for reply in replies]
+    hits = [hit for hit, reply in zip(nearest, replies, strict=True) if overlap(hit, reply) > 0.5]
+    named = sum(hit["protocol"] == "mode-s" for hit in hits)
+    print(f"| Mode S, {len(replies)} replies that pass their CRC | {len(hits)} found, {named} named `mode-s` |")
+
+    found, meta = analyses["c30"].signals(), json.loads((CAPTURES / "c30.sigmf-meta").read_text())
     rate, centre, covered = meta["global"]["core:sample_rate"], meta["captures"][0]["core:frequency"], 0
     for note in meta["annotations"]:
         low, high = note["core:freq_lower_edge"] - centre, note["core:freq_upper_edge"] - centre
         box = {"start_s": note["core:sample_start"] / rate, "duration_s": note["core:sample_count"] / rate}
         box |= {"offset_hz": (low + high) / 2, "bandwidth_hz": high - low}
         covered += any(same_band(each, box) and shared_time(each, box) > 0.8 * box["duration_s"] for each in found)
-    print(
-        f"| NB-IoT, {len(meta['annotations'])} annotations, many back to back | {covered} covered by {len(found)} bursts |"
-    )
-    offsets = ", ".join(f"{each['offset_hz'] / 1e6:+.2f} MHz" for each in signals("c13.cf32", 10e6))
+    print(f"| NB-IoT, {len(meta['annotations'])} annotations, many back to back | {covered} covered |")
+
+    offsets = ", ".join(f"{each['offset_hz'] / 1e6:+.2f} MHz" for each in analyses["c13"].summaries())
     print(f"| Two BLE transmitters at once | {offsets} |")
-    noises = [Scene([], 2.4e6, 1, center_frequency=433.92e6, receiver=seed, seed=seed) for seed in range(20)]
+    noises = [Scene([], 2.4e6, 0.5, center_frequency=433.92e6, receiver=seed, seed=seed) for seed in range(20)]
     false = sum(len(analyze(scene.signal, model).groups) for scene in noises)
-    print(f"| Noise through {len(noises)} simulated receivers, 1 s each | {false} signals |")
-    for name, rate, what in ("c28.cf32", 4e6, "GPS under the noise, with a spur"), ("c33.mat", 40e6, "Uneven noise"):
-        print(f"| {what} | {len(signals(name, rate))} signals |")
+    print(f"| Noise through {len(noises)} simulated receivers, 0.5 s each | {false} signals |")
+    for name, what in ("c28", "GPS under the noise, with spurs"), ("c33", "Uneven noise"):
+        print(f"| {what} | {len(analyses[name].groups)} signals |")
+
+    known = [(each, analyses[each["file"][:3]].groups) for each in wanted if each["protocol"] not in (None, "other")]
+    protocols = sum(any(group.value("protocol") == each["protocol"] for group in groups) for each, groups in known)
+    modulations = sum(
+        any(group.value("modulation") in each["modulation"] for group in groups) for each, groups in known
+    )
+    print(f"| {len(known)} of a known protocol | {protocols} have it named, and {modulations} the modulation |")
+    clean = [groups for each, groups in known if each["clean"]]
+    advised = sum(any("advice" in group.claims for group in groups) for groups in clean)
+    single = sum(len(groups) == 1 for groups in clean)
+    print(f"| {len(clean)} of those with no interferer | {single} give just one signal, and {advised} advice |")
 
 
 def drawn(seeds):
@@ -91,18 +110,20 @@ def drawn(seeds):
 
 
 def expected(truth, duration_s):
-    """The true bursts of each emitter. A bare carrier is a spur if it never stops, and a pulse train if it repeats."""
+    """The true bursts of each emitter. Frames with no gap are one burst, and an endless bare carrier is a spur."""
     emitters = defaultdict(list)
     for burst in truth:
-        emitters[burst["emitter"]].append(burst)
-    emitters = [[hull(own)] if own[0]["waveform"] == "CW" else own for own in emitters.values()]
-    return [own for own in emitters if own[0]["waveform"] != "CW" or own[0]["duration_s"] < 0.999 * duration_s]
+        own = emitters[burst["emitter"]]
+        own.append(hull([own.pop(), burst]) if own and burst["start_s"] - stop(own[-1]) < 1e-7 else burst)
+    return [own for own in emitters.values() if own[0]["waveform"] != "CW" or own[0]["duration_s"] < 0.999 * duration_s]
 
 
 def score(found, emitters):
     """Counts. A match has the same band and an overlap in time of over a half, and nothing is matched twice."""
     counts, matched, claimed = Counter(found=len(found), emitters=len(emitters)), set(), set()
     for own in emitters:
+        if own[0]["waveform"] == "CW" and any(is_match(each, hull(own)) for each in found):
+            own = [hull(own)]  # a bare carrier that repeats is just as rightly a pulse train
         whole = 0
         for burst in own:
             near = {
@@ -126,20 +147,18 @@ def score(found, emitters):
 
 
 def scenes(model, examples):
-    counts, right = Counter(), defaultdict(list)
+    counts, right, missed = Counter(), defaultdict(list), Counter()
     for signal, truth in examples:
         analysis, emitters = analyze(signal, model), expected(truth, signal.duration_s)
-        counts += score(found := analysis.signals(), emitters)
-        summaries = analysis.summaries()
-        for burst, *_ in emitters:
-            for each in [each for each in found if overlap(each, burst) > 0.5 and same_band(each, burst)][:1]:
-                said = summaries[each["group"] - 1] | (summaries[each["group"] - 1]["pulses"] or {})
-                for name, tolerance in TOLERANCES.items():
-                    if burst.get(name) and said.get(name):
-                        value = said[name]
-                        right[name].append(
-                            abs(value / burst[name] - 1) < tolerance if tolerance else value == burst[name]
-                        )
+        found, summaries = analysis.signals(), analysis.summaries()
+        counts += score(found, emitters) + Counter(advised=sum(bool(each["advice"]) for each in summaries))
+        for own in emitters:
+            alone = score(found, [own])
+            missed[own[0]["waveform"]] += alone["true"] - alone["matched"]
+            if match := next((each for each in found if is_match(each, own[0])), None):
+                said = summaries[match["group"] - 1]
+                for name, is_right in judged(said | (said["pulses"] or {}), own[0]):
+                    right[name].append(is_right)
     print("\n| Counting | True | Reported | Recall | Precision |\n| --- | ---: | ---: | ---: | ---: |")
     for label, true, reported, recalled, correct in (
         ("Signals", "emitters", "groups", "heard", "real"),
@@ -148,15 +167,40 @@ def scenes(model, examples):
     ):
         shares = f"{counts[recalled] / counts[true]:.1%} | {counts[correct] / counts[reported]:.1%}"
         print(f"| {label} | {counts[true]:,} | {counts[reported]:,} | {shares} |")
+    print("\nUnmatched bursts:", ", ".join(f"{name} {number}" for name, number in missed.most_common(8) if number))
+    print(f"Signals with advice, though none is jammed: {counts['advised']}")
     print("\n| Claim | Made | Right |\n| --- | ---: | ---: |")
     for name, tolerance in TOLERANCES.items():
         if right[name]:
-            within = f", within {tolerance:.0%}" if tolerance else ""
+            within = f", within {tolerance:g} dB" if tolerance > 1 else f", within {tolerance:.0%}" * (tolerance > 0)
             print(f"| `{name}`{within} | {len(right[name])} | {np.mean(right[name]):.0%} |")
 
 
-TOLERANCES = {"kind": 0, "modulation": 0, "protocol": 0, "symbol_rate_hz": 0.02, "deviation_hz": 0.2}
-TOLERANCES |= {"pulse_width_s": 0.2, "period_s": 0.02}
+def judged(said, burst):
+    """Whether each claim that has a truth is right."""
+    for name, tolerance in TOLERANCES.items():
+        if (true := burst.get(name)) and (value := said.get(name)):
+            if tolerance > 1:
+                yield name, abs(value - true) < tolerance
+            else:
+                yield name, abs(value / true - 1) < tolerance if tolerance else value == true
+
+
+def jamming(model):
+    """A lasting link at 20 dB, with a jammer at least as strong on it."""
+    jammers = {"tone": {}, "narrowband": {"bandwidth_hz": 8e3}, "sweep": {"bandwidth_hz": 100e3}}
+    jammers["pulsed"] = {"pulse_width_s": 100e-6, "period_s": 2e-3}
+    print("\n| Jammer | Scenes | With advice | Link's modulation right |\n| --- | ---: | ---: | ---: |")
+    for jammer, params in jammers.items():
+        advised = named = 0
+        for seed, kind in enumerate(links := ["BPSK", "QPSK", "QAM16", "GFSK"] * 2, FIRST_SEED):
+            link = Emitter(kind, offset_hz=150e3, snr_db=11, params={"symbol_rate_hz": 100e3})
+            level = (14, 20)[seed % 8 // 4] + 6 * (jammer == "pulsed")
+            rival = Emitter(jammer, offset_hz=0 if jammer == "pulsed" else 170e3, snr_db=level, params=params)
+            groups = analyze(Scene([link, rival], 1e6, 0.1, seed=seed).signal, model).groups
+            advised += any("advice" in group.claims for group in groups)
+            named += any(group.value("modulation") == kind for group in groups)
+        print(f"| `{jammer}` | {len(links)} | {advised} | {named} |")
 
 
 def speed(model_name, seconds):
@@ -186,7 +230,7 @@ if __name__ == "__main__":
     parser.add_argument("--model", default="nano")
     parser.add_argument("--scenes", type=int, default=60)
     parser.add_argument("--seconds", type=float, default=60)
-    parser.add_argument("--only", choices=["captures", "scenes", "speed"])
+    parser.add_argument("--only", choices=["captures", "scenes", "jamming", "speed"])
     options = parser.parse_args()
     if options.only in (None, "speed"):  # first, since a child's peak memory starts from its parent's
         speed(options.model, options.seconds)
@@ -194,3 +238,5 @@ if __name__ == "__main__":
         captures(load_model(options.model))
     if options.only in (None, "scenes"):
         scenes(load_model(options.model), islice(drawn(count(FIRST_SEED)), options.scenes))
+    if options.only in (None, "jamming"):
+        jamming(load_model(options.model))

@@ -8,6 +8,11 @@ __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)  # its __d
 
 
 @hookimpl
+def register_model_loaders() -> dict[str, str]:
+    return {"served": "pred_analyst.served:Served"}
+
+
+@hookimpl
 def register_commands() -> dict[str, str]:
     return {
         "analyze": "pred_analyst.command:analyze",

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field
-from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +19,10 @@ class Claim(NamedTuple):
     value: Any
     confidence: float | None  # None where a rule gave the value
 
+    @property
+    def sureness(self) -> float:
+        return self.confidence or 0.0
+
 
 @dataclass(eq=False)
 class Group:
@@ -31,10 +34,13 @@ class Group:
 
     @property
     def energy(self) -> float:
-        return sum(burst.power * burst.on for burst in self.bursts)
+        return sum(burst.energy for burst in self.bursts)
 
     def value(self, name: str) -> Any:
         return self.claims[name].value if name in self.claims else None
+
+    def confidence(self, name: str) -> float:
+        return self.claims[name].sureness if name in self.claims else 0.0
 
 
 @dataclass(frozen=True)
@@ -60,12 +66,14 @@ class Analysis:
         return sorted(found, key=lambda signal: (signal["start_s"], signal["offset_hz"]))
 
     def summaries(self) -> list[dict[str, Any]]:
-        """Each group: its first start, the medians of its bursts' other figures, and every claim."""
+        """Each group: its first start and last stop, its usual burst's other figures, and every claim."""
         summaries = []
         for number, group in enumerate(self.groups, 1):
-            boxes = [self._box(burst) for burst in group.bursts]
+            boxes, energies = [self._box(burst) for burst in group.bursts], [burst.energy for burst in group.bursts]
+            weights = np.sqrt(energies)  # so that scraps do not outvote whole bursts
             usual = {
-                key: None if first is None else median(box[key] for box in boxes) for key, first in boxes[0].items()
+                key: None if first is None else _median([box[key] for box in boxes], weights)
+                for key, first in boxes[0].items()
             }
             times = {"start_s": min(box["start_s"] for box in boxes)}
             times["stop_s"] = max(box["start_s"] + box["duration_s"] for box in boxes)
@@ -81,3 +89,7 @@ class Analysis:
 def _stated(group: Group, names: tuple[str, ...]) -> dict[str, Any]:
     confidences = {name: group.claims[name].confidence for name in names if name in group.claims}
     return {name: group.value(name) for name in names} | {"confidences": confidences}
+
+
+def _median(values: list[float], weights: np.ndarray) -> float:
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))

@@ -1,90 +1,114 @@
-"""Which bursts are repeats of one signal: first by their looks, and again once they have names."""
+"""Which bursts are repeats of one signal: strictly by their looks, and more freely once they have names."""
 
-from dataclasses import replace
+from statistics import median
 
 import numpy as np
 
 from .detection import Burst
-from .detection.joining import trains
 from .findings import NAMED, Claim, Group
 
-_SHARED_CHANNEL_HZ = 500e3  # several protocols take turns in a band this wide, and their lengths tell them apart
-_LONG = 400  # duration times bandwidth, beyond which a length tells nothing
-_CELLULAR_PAUSE_S = 1e-3
-_UNBROKEN = ("vor", "WBFM", "AM-DSB", "AM-SSB")
+SHARED_CHANNEL_HZ = 500e3  # several protocols take turns in a band this wide, and their lengths tell them apart
+_SCRAP = 100  # duration times bandwidth, below which a burst's band and names are rough
+_SURE = 0.7  # a name that is less sure than this keeps no groups apart
+_FRAME_S = 5.5e-3  # an idle LTE cell sends its synchronisation this often
+_RELATIVES = {"PPM": "OOK", "GFSK": "CPFSK", "QAM64": "QAM16"}  # which a model takes for each other
 
 
 def by_looks(bursts: list[Burst], sample_rate: float) -> list[Group]:
     """Strongest first. Each burst joins the likest group, which is known by its strongest burst."""
     groups: list[Group] = []
-    leaders = np.empty((len(bursts), 4))
-    for burst in sorted(bursts, key=lambda burst: -burst.power * burst.on):
-        is_shared = burst.width * sample_rate > _SHARED_CHANNEL_HZ
-        length = np.log(min(burst.length * burst.width, _LONG)) if is_shared else np.nan
-        low, high, level, lengths = leaders[: len(groups)].T
+    leaders = np.empty((len(bursts), 5))
+    for burst in sorted(bursts, key=lambda burst: -burst.energy):
+        is_shared = burst.width * sample_rate > SHARED_CHANNEL_HZ
+        is_solid = burst.on * burst.width > _SCRAP and not len(burst.pulses)
+        looks = burst.low, burst.high, np.log10(burst.power), np.log(burst.length), is_solid
+        low, high, level, length, are_solid = leaders[: len(groups)].T
         shared = np.minimum(high, burst.high) - np.maximum(low, burst.low)
         likeness = shared / np.minimum(high - low, burst.width) + shared / np.maximum(high - low, burst.width)
-        likeness[(np.abs(lengths - length) > 0.45) | (np.abs(level - np.log10(burst.power)) > 1.3)] = 0
-        if likeness.max(initial=0) > 1.15:
-            groups[likeness.argmax()].bursts.append(burst)
+        louder, longer = np.abs(level - looks[2]), np.abs(length - looks[3])
+        are_like = (likeness > (1.6 if is_shared else 1.15)) & (louder < 1.3) & (longer < (0.45 if is_shared else 99))
+        are_like &= (are_solid * is_solid == 0) | ((likeness > 1.6) & (louder < 0.5) & (longer < 0.7))
+        if are_like.any():
+            groups[(likeness * are_like).argmax()].bursts.append(burst)
         else:
-            leaders[len(groups)] = burst.low, burst.high, np.log10(burst.power), length
+            leaders[len(groups)] = looks
             groups.append(Group([burst]))
     return sorted(groups, key=lambda group: -group.energy)
 
 
-def by_names(groups: list[Group]) -> list[Group]:
-    """Groups in one band that have the same names become one. The groups come strongest first."""
+def join_cell(group: Group, cell: Group, sample_rate: float) -> None:
+    """Move to an LTE cell the bursts in its band and time. A cell gives parts of those to its users, at any power."""
+    band = Burst.joined(cell.bursts)
+    starts = np.sort([burst.start for burst in cell.bursts]) - _FRAME_S * sample_rate
+    stops = np.sort([burst.stop for burst in cell.bursts]) + _FRAME_S * sample_rate
+
+    def is_near(time: float) -> bool:
+        return bool(starts.searchsorted(time) > stops.searchsorted(time))
+
+    inside = {each for each in group.bursts if band.low < each.centre < band.high and each.width < 1.3 * band.width}
+    inside = {each for each in inside if is_near(each.start) and is_near(each.stop)}
+    cell.bursts += [burst for burst in group.bursts if burst in inside]
+    group.bursts = [burst for burst in group.bursts if burst not in inside]
+
+
+def by_names(groups: list[Group], sample_rate: float) -> list[Group]:
+    """Groups in one band become one, unless their names differ. Both lists have the strongest first."""
     merged: list[Group] = []
     for group in groups:
-        if host := next((each for each in merged if _are_one(each, group)), None):
-            _merge(host, group)
+        hosts = [each for each in merged if _are_one(each, group, sample_rate)]
+        if hosts:
+            _merge(max(hosts, key=lambda host: host.value("protocol") == group.value("protocol")), group)
         else:
             merged.append(group)
-    return merged
+    merged.sort(key=lambda group: -group.energy)
+    for index, cell in enumerate(merged):
+        for group in merged[index + 1 :] if cell.value("protocol") == "lte" and cell.bursts else ():
+            if group.value("protocol") in ("lte", None):
+                join_cell(group, cell, sample_rate)
+    return [group for group in merged if group.bursts]
 
 
-def _are_one(host: Group, group: Group) -> bool:
+def _are_one(host: Group, group: Group, sample_rate: float) -> bool:
     one, other = host.bursts[0], group.bursts[0]
-    names = ("protocol", "emitter") if host.value("protocol") else NAMED
-    is_alike = all(host.value(name) == group.value(name) for name in names)
-    return is_alike and one.shared_band(other) > 0.4 * max(one.width, other.width)
+    shared = one.shared_band(other)
+    if shared < 0.4 * min(one.width, other.width) or host.value("emitter") != group.value("emitter"):
+        return False
+    if _is_scrap_of(host, group) or host.value("protocol") == group.value("protocol") is not None:
+        return True
+    if shared < 0.4 * max(one.width, other.width):
+        return False
+    protocols = [each.value("protocol") for each in (host, group) if each.confidence("protocol") >= _SURE]
+    if len(protocols) == 2 or any(_differ(host, group, name) for name in ("kind", "modulation")):
+        return False
+    if not protocols or one.width * sample_rate < SHARED_CHANNEL_HZ or 0.6 < one.length / other.length < 1 / 0.6:
+        return True
+    # On a shared channel, packets of another length borrow a protocol only if they have its modulation, and no pulses.
+    return host.value("modulation") == group.value("modulation") not in (None, "OOK", "PPM")
+
+
+def _is_scrap_of(host: Group, group: Group) -> bool:
+    """Whether it is a few short bursts with no sure protocol, amid far more of the host."""
+    if group.confidence("protocol") >= _SURE or group.energy > host.energy / 8:
+        return False
+    if median(burst.on * burst.width for burst in group.bursts) > _SCRAP:
+        return False
+    start, stop = min(burst.start for burst in host.bursts), max(burst.stop for burst in host.bursts)
+    reach = (stop - start) / len(host.bursts) if len(host.bursts) > 1 else 0
+    return all(start - reach < burst.start and burst.stop < stop + reach for burst in group.bursts)
+
+
+def _differ(one: Group, other: Group, name: str) -> bool:
+    values = {_RELATIVES.get(each.value(name), each.value(name)) for each in (one, other)}
+    return len(values) > 1 and min(one.confidence(name), other.confidence(name)) >= _SURE
 
 
 def _merge(host: Group, group: Group) -> None:
+    """A name's confidence becomes its mean over the bursts of both. What the host lacks, it takes."""
     share = len(group.bursts) / (len(host.bursts) + len(group.bursts))
-    for name, (value, confidence) in list(host.claims.items()):
-        if name in NAMED and group.value(name) == value:
-            host.claims[name] = Claim(value, (1 - share) * (confidence or 0) + share * (group.claims[name][1] or 0))
-    if "advice" in group.claims:
-        host.claims.setdefault("advice", group.claims["advice"])
+    for name in NAMED:
+        if host.confidence(name) and group.value(name) == host.value(name):
+            confidence = (1 - share) * host.confidence(name) + share * group.confidence(name)
+            host.claims[name] = Claim(host.value(name), confidence)
+    if share >= 1 / 3 and host.value("kind") == group.value("kind"):
+        host.claims = group.claims | host.claims
     host.bursts += group.bursts
-
-
-def is_resource_block(group: Group, cell: Group) -> bool:
-    """Whether it lies in the band of an LTE cell, which gives parts of that to its users, and in the cell's time."""
-    low, high = min(burst.low for burst in cell.bursts), max(burst.high for burst in cell.bursts)
-    start, stop = min(burst.start for burst in cell.bursts), max(burst.stop for burst in cell.bursts)
-    inside = [low < burst.centre < high and burst.stop > start and burst.start < stop for burst in group.bursts]
-    return 2 * sum(inside) > len(inside) and max(burst.length for burst in group.bursts) <= stop - start
-
-
-def mended(group: Group, sample_rate: float) -> list[Burst]:
-    """Its bursts in order of time. A radar's pulses become trains, and the pauses of a lasting signal are closed."""
-    bursts = sorted(group.bursts, key=lambda burst: burst.start)
-    if group.value("kind") == "radar":
-        single = [
-            each if len(each.pulses) else replace(each, pulses=np.array([[each.start, each.stop]])) for each in bursts
-        ]
-        return [train if len(train.pulses) > 1 else replace(train, pulses=train.pulses[:0]) for train in trains(single)]
-    is_cell = group.value("protocol") == "lte"
-    if not is_cell and (group.value("protocol") or group.value("modulation")) not in _UNBROKEN:
-        return bursts
-    runs, stop = [[bursts[0]]], bursts[0].stop
-    for burst in bursts[1:]:
-        pause = _CELLULAR_PAUSE_S * sample_rate if is_cell else 0.4 * max(stop - runs[-1][0].start, burst.length)
-        if burst.start - stop > min(pause, sample_rate):
-            runs.append([])
-        runs[-1].append(burst)
-        stop = max(stop, burst.stop)
-    return [Burst.joined(run) for run in runs]

@@ -7,16 +7,16 @@ from pred_signals import Signal
 from pred_signals.dsp import white_noise
 from pred_signals.tuning import Band, excerpt, tune
 
-from .detection import Burst, Detections
+from .detection import Burst, Floor
 
-_SHORTEST, _LONGEST = 4096, 1 << 15  # samples of a specimen
+_SHORTEST, _LONGEST = 8192, 1 << 15  # samples of a specimen
 _MOST_READ = 1 << 21  # samples of the recording behind one
 _LEAST_RATE = 125e3  # so that a narrow signal keeps any sidebands that are too faint for its box
 
 
 class Isolator:
-    def __init__(self, signal: Signal, detections: Detections) -> None:
-        self.signal, self.floor, self.bursts = signal, detections.floor, detections.bursts
+    def __init__(self, signal: Signal, floor: Floor, bursts: list[Burst]) -> None:
+        self.signal, self.floor, self.bursts = signal, floor, bursts
         self.starts, self.stops = (np.array([getattr(each, end) for each in self.bursts]) for end in ("start", "stop"))
 
     def during(self, start: float, stop: float) -> list[Burst]:

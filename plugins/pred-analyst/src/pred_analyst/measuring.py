@@ -1,5 +1,7 @@
 """A signal's symbol rate, deviation and pulses. Each confidence is how well separate measurements agree."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pred_signals import Signal, focus
@@ -13,11 +15,11 @@ _FREQUENCY_KEYED = ("GFSK", "CPFSK", "4FSK")
 _CLOCKED = (*SYMMETRY, "OOK")
 
 
-def keying(specimen: Signal, modulation: str | None) -> dict[str, Claim]:
-    """Nothing, unless both halves of a burst give the same figure."""
+def keying(specimens: Sequence[Signal], modulation: str) -> dict[str, Claim]:
+    """Nothing, unless most halves of the bursts give the same figure."""
     if modulation not in (*_FREQUENCY_KEYED, *_CLOCKED):
         return {}
-    pieces = [piece for piece in focus(specimen)[:3] if len(piece) >= 128]
+    pieces = [piece for each in specimens for piece in focus(each)[: 3 // len(specimens)] if len(piece) >= 128]
     halves = [Signal(half, piece.sample_rate) for piece in pieces for half in np.array_split(piece.samples, 2)]
     rates, deviations = [], []
     for half in halves:
@@ -50,9 +52,9 @@ def pulse_train(bursts: list[Burst], sample_rate: float, is_radar: bool) -> Clai
         return None
     widths, intervals = pulses[:, 1] - pulses[:, 0], np.diff(pulses[:, 0])
     width, period = _agreed(widths, 0.15, 1), _agreed(intervals, 0.05, 1)
-    confidence = min(claim.confidence or 0 if claim else 0 for claim in (width, period))
+    confidence = min(claim.sureness if claim else 0 for claim in (width, period))
     if not width or (not is_radar and confidence < 0.8):
         return None
     period_s = (period.value if period else float(intervals.mean())) / sample_rate
     value = {"pulse_width_s": width.value / sample_rate, "period_s": period_s, "count": len(pulses)}
-    return Claim(value, confidence or (width.confidence or 0) / 2)
+    return Claim(value, confidence or width.sureness / 2)

@@ -1,13 +1,16 @@
 """An analysis in words, for the terminal and the report."""
 
+from collections.abc import Iterable
 from typing import Any
 
+from pred_signals import Span
 from pred_signals.files.quantities import spell
 
+from .detection.floor import Spur
 from .findings import Analysis
 
 COLUMNS = ("#", "Start", "Length", "Bursts", "Frequency", "Width", "SNR", "Kind", "Modulation", "Protocol")
-_MOST_ROWS, _MOST_SPURS = 20, 6
+_MOST_ROWS, _MOST_LISTED = 20, 6
 
 
 def rounded(value: float, unit: str, digits: int = 3) -> str:
@@ -56,11 +59,15 @@ def details(summary: dict[str, Any]) -> list[str]:
 
 
 def remarks(analysis: Analysis) -> list[str]:
-    strongest = sorted(analysis.spurs, key=lambda spur: -spur.level_db)
-    places = ", ".join(rounded(spur.offset_hz, "Hz", 4) for spur in strongest[:_MOST_SPURS])
-    more = f" and {len(strongest) - _MOST_SPURS} more" if len(strongest) > _MOST_SPURS else ""
-    spurs = [f"Steady tones, which are not counted as signals: {places}{more} from the centre."] if places else []
-    return spurs + analysis.notes
+    spurs = sorted(analysis.spurs, key=lambda spur: -spur.level_db)
+    return [f"Left out, as steady tones: {listed(spurs)}."] * bool(spurs) + analysis.notes
+
+
+def listed(things: Iterable[Spur | Span]) -> str:
+    """The frequencies of the first few."""
+    places = [rounded(thing.offset_hz, "Hz", 4) for thing in things]
+    more = f" and {len(places) - _MOST_LISTED} more" if len(places) > _MOST_LISTED else ""
+    return f"{', '.join(places[:_MOST_LISTED])}{more} from the centre"
 
 
 def table(name: str, analysis: Analysis) -> str:

@@ -38,6 +38,14 @@ class Burst:
         """Over that of the noise in the whole band."""
         return self.snr * self.width
 
+    @property
+    def energy(self) -> float:
+        return self.power * self.on
+
+    @property
+    def mean_power(self) -> float:
+        return self.energy / self.length
+
     def span(self, recording: Span) -> Span:
         """In seconds and hertz."""
         rate = recording.bandwidth_hz
@@ -56,9 +64,11 @@ class Burst:
         """Its band reaches as far as those of the parts that hold all but a tenth of the energy at either side."""
         if len(parts) == 1:
             return parts[0]
-        energies = np.array([part.power * part.on for part in parts])
+        energies = np.array([part.energy for part in parts])
         low = np.quantile([part.low for part in parts], 0.1, weights=energies, method="inverted_cdf")
         high = np.quantile([part.high for part in parts], 0.9, weights=energies, method="inverted_cdf")
+        least = max(part.power for part in parts) / 100  # what is weaker still does not lengthen it
+        parts = [part for part in parts if part.power >= least]
         start, stop = min(part.start for part in parts), max(part.stop for part in parts)
         on = min(sum(part.on for part in parts), stop - start)
         pulses = np.concatenate([part.pulses for part in parts])

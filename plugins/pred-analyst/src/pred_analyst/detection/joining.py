@@ -13,6 +13,10 @@ from pred_signals.tuning import excerpt, tune
 from .burst import PAUSE, Burst
 
 _KEYED = 12  # pulse widths of silence, which end a run of pulses
+_LINE = 4  # bins
+
+_Reach = Callable[[Burst], float]
+_Relation = Callable[[Burst, Burst], bool]
 
 
 def join(pieces: list[Burst], signal: Signal, row: int) -> list[Burst]:
@@ -20,10 +24,10 @@ def join(pieces: list[Burst], signal: Signal, row: int) -> list[Burst]:
     bursts = _linked(pieces, _reach, lambda one, other: _continues(one, other, row))
     bursts = _linked(bursts, lambda burst: row, lambda one, other: _take_turns(one, other, signal, row))
     bursts = _linked(bursts, _reach, lambda one, other: _continues(one, other, row))
-    return trains(bursts)
+    return _trains(_combs(bursts, row, len(signal)))
 
 
-def neighbours(bursts: list[Burst], reach: Callable[[Burst], float] = lambda burst: 0) -> Iterator[tuple[Burst, Burst]]:
+def neighbours(bursts: list[Burst], reach: _Reach) -> Iterator[tuple[Burst, Burst]]:
     """Each pair of which the later starts before the earlier has been over for its `reach`."""
     open_: list[tuple[float, Burst]] = []
     for burst in sorted(bursts, key=lambda burst: burst.start):
@@ -32,15 +36,16 @@ def neighbours(bursts: list[Burst], reach: Callable[[Burst], float] = lambda bur
         open_.append((burst.stop + reach(burst), burst))
 
 
-def _linked(
-    bursts: list[Burst], reach: Callable[[Burst], float], belong: Callable[[Burst, Burst], bool]
-) -> list[Burst]:
+def _sets(bursts: list[Burst], reach: _Reach, belong: _Relation) -> list[list[Burst]]:
     sets = DisjointSet(bursts)
     for one, other in neighbours(bursts, reach):
         if not sets.connected(one, other) and belong(one, other):
             sets.merge(one, other)
-    joined = (Burst.joined(sorted(parts, key=lambda part: (part.start, part.low))) for parts in sets.subsets())
-    return sorted(joined, key=lambda burst: (burst.start, burst.low))
+    return [sorted(parts, key=lambda part: (part.start, part.low)) for parts in sets.subsets()]
+
+
+def _linked(bursts: list[Burst], reach: _Reach, belong: _Relation) -> list[Burst]:
+    return sorted(map(Burst.joined, _sets(bursts, reach, belong)), key=lambda burst: (burst.start, burst.low))
 
 
 def _reach(burst: Burst) -> float:
@@ -58,6 +63,12 @@ def _continues(one: Burst, other: Burst, row: int) -> bool:
     narrow, wide = sorted((one, other), key=lambda burst: burst.width)
     weak, strong = sorted((one.power, other.power))
     gap, shared = -one.shared_time(other), one.shared_band(other)
+    if other.stop < one.stop and shared > -one.width / 2 and 2 * one.on > one.length:  # an excursion of its frequency?
+        is_brief = 8 * other.length < one.length and other.length * other.width < 32
+        if strong < (6 if is_brief else 1.3) * weak and (shared > 0 or is_brief) and 1.5 * other.length < one.length:
+            return True
+    if wide.width > max(1 / 4, 8 * narrow.width):
+        return False
     if len(one.pulses) and len(other.pulses):  # the bands of single pulses differ with their widths
         return shared > narrow.width / 3 and strong < 10 * weak and (len(other.pulses) < 8 or gap < _reach(other))
     if gap < -4 * row - PAUSE / narrow.width:  # at the same time
@@ -69,13 +80,14 @@ def _continues(one: Burst, other: Burst, row: int) -> bool:
 def _take_turns(one: Burst, other: Burst, signal: Signal, row: int) -> bool:
     """Whether one constant power moves back and forth between two bands."""
     apart = abs(one.centre - other.centre)
-    if not 1 / 8 < one.power * one.on / other.power / other.on < 8 and not 0.5 < one.power / other.power < 2:
+    if not 1 / 8 < one.energy / other.energy < 8 and not 0.5 < one.power / other.power < 2:
         return False
     if one.shared_band(other) > 0 or apart > 40 * max(one.width, other.width):
         return False
     shared = one.shared_time(other)
     if shared < 2 * row:  # slow keying shows as single tones that hand over
-        return shared > -row / 4 and len(one.pulses) > 0 and len(other.pulses) > 0 and 0.5 < one.power / other.power < 2
+        are_tones = len(one.pulses) == len(other.pulses) == 1
+        return are_tones and shared > -row / 4 and 0.5 < one.power / other.power < 2
     rate = min(apart, 2 * max(one.width, other.width))
     cut = excerpt(signal, max(one.start, other.start) + shared / 2, min(0.9 * shared, 2048 / rate, 1 << 18))
     bands = (tune(cut, cut.offset_hz + each.centre * cut.sample_rate, rate * cut.sample_rate) for each in (one, other))
@@ -85,7 +97,27 @@ def _take_turns(one: Burst, other: Burst, signal: Signal, row: int) -> bool:
     return bool(likeness < -max(0.2, 3 / swings.shape[1] ** 0.5))
 
 
-def trains(bursts: list[Burst]) -> list[Burst]:
+def _combs(bursts: list[Burst], row: int, length: int) -> list[Burst]:
+    """Lines that come and go together are one signal, such as a fast pulse train. Endless ones must be evenly spaced."""
+
+    def are_teeth(one: Burst, other: Burst) -> bool:
+        is_together = max(abs(one.start - other.start), abs(one.stop - other.stop)) < 1.5 * row
+        return is_together and one.length > 3 * row and min(one.width, other.width) < _LINE / row
+
+    done = []
+    for parts in _sets(bursts, lambda burst: 0, are_teeth):
+        lines = [part for part in parts if part.width < _LINE / row]
+        if len(parts) > 2 and len(lines) > 1 and parts[0].length < length - 4 * row:
+            parts = [Burst.joined(parts)]
+        elif len(lines) > 7:
+            steps = np.diff(sorted(line.centre for line in lines))
+            if np.mean(np.abs(steps - np.median(steps)) < 1 / row) > 0.5:
+                parts = [Burst.joined(lines), *(part for part in parts if part not in lines)]
+        done += parts
+    return sorted(done, key=lambda burst: (burst.start, burst.low))
+
+
+def _trains(bursts: list[Burst]) -> list[Burst]:
     """Three or more lone pulses in one band at even intervals are one train, however sparse."""
     done = [burst for burst in bursts if len(burst.pulses) != 1]
     channels: list[list[Burst]] = []

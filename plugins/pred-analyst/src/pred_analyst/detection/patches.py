@@ -6,39 +6,56 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy import ndimage, special
+from scipy import ndimage
 
 from pred_signals.measure.background import shortened
 from pred_signals.measure.spectrum import occupied
 
+from .cells import pooled, threshold, widened
+
 RANGE = 10**-4.5  # what is this far below a simultaneous signal is taken for its distortion
-LOOKS = 0.9  # independent values in a cell, in the mean over many
-_FALSE_ALARMS = 1e-11  # in a cell of any scale
 _FAINTEST = 0.4  # of the floor, which is never known exactly
 # Rows by bins over which seeds are sought. A large scale finds what is too faint for the smaller ones.
 _SCALES = (1, 4), (4, 4), (1, 32), (16, 4), (4, 32), (1, 256), (64, 4), (16, 32), (256, 4), (64, 32)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Patch:
     rows: slice
     bins: slice
     band: tuple[float, float]  # in bins; it holds nearly all of the power, a carrier aside
     core: float  # the number of bins that hold 90%
+    level: float  # the mean power in its band, over the floor
+
+    @property
+    def height(self) -> int:
+        return self.rows.stop - self.rows.start
+
+    @property
+    def width(self) -> int:
+        return self.bins.stop - self.bins.start
+
+    def is_near(self, other: "Patch") -> bool:
+        """Whether they share bins, and are at most two rows apart."""
+        in_band = self.bins.start < other.bins.stop and other.bins.start < self.bins.stop
+        return in_band and self.rows.start - 2 <= other.rows.stop and other.rows.start - 2 <= self.rows.stop
+
+    def edges(self, bins: int) -> tuple[float, float]:
+        """Its band in cycles a sample, in a spectrogram of that many bins."""
+        return (self.band[0] - 0.5) / bins - 0.5, (self.band[1] - 0.5) / bins - 0.5
 
 
 def find_patches(cells: np.ndarray) -> Iterator[Patch]:
-    """Strongest first. The cells are powers over the floor, each the mean of two half-overlapping frames."""
+    """Strongest first. The cells are powers over the floor."""
     plane = _Plane(cells)
     for height, width in _SCALES:
         if height > len(cells) or width > cells.shape[1]:
             continue
-        looks = LOOKS * height * width
-        least = max(special.gammainccinv(looks, _FALSE_ALARMS) / looks - 1, _FAINTEST)
-        pooled = _pooled(plane.left, height, width)
-        peaks = pooled.max(axis=1)
+        least = max(threshold(height, width) - 1, _FAINTEST)
+        means = pooled(plane.left, height, width)
+        peaks = means.max(axis=1)
         while peaks[row := int(peaks.argmax())] > least:
-            column = int(pooled[row].argmax())
+            column = int(means[row].argmax())
             seed = slice(row * height, (row + 1) * height), slice(column * width, (column + 1) * width)
             rows, bins = plane.grown(*seed)
             if patch := plane.measured(rows, bins):
@@ -47,14 +64,8 @@ def find_patches(cells: np.ndarray) -> Iterator[Patch]:
                 plane.take_out(patch)
             plane.left[seed] = np.minimum(plane.left[seed], 0)
             first, last = max(0, min(row, (rows.start - 1) // height)), max(row, rows.stop // height) + 1
-            pooled[first:last] = _pooled(plane.left[first * height : last * height], height, width)
-            peaks[first:last] = pooled[first:last].max(axis=1)
-
-
-def _pooled(cells: np.ndarray, height: int, width: int) -> np.ndarray:
-    rows = cells[: len(cells) // height * height].reshape(-1, height, cells.shape[1])
-    summed = rows.sum(axis=1) if height > 1 else rows
-    return (summed.reshape(-1, width) @ np.full(width, 1 / (height * width), np.float32)).reshape(len(rows), -1)
+            means[first:last] = pooled(plane.left[first * height : last * height], height, width)
+            peaks[first:last] = means[first:last].max(axis=1)
 
 
 class _Plane:
@@ -68,20 +79,36 @@ class _Plane:
         """Time and frequency widen in turn, over whatever holds a fair share of the level so far."""
         for _ in range(30):
             before = rows, bins
-            spectrum = self._usual_spectrum(rows, bins)
-            level = float(np.nan_to_num(spectrum[bins]).mean())
-            depth = 1e-3 if bins.stop - bins.start < 8 else 1e-2  # a carrier towers over its sidebands
-            bins = _widened(spectrum, bins, max(min(level / 4, 1), depth * level), 3 + (bins.stop - bins.start) / 16)
-            reach = 32 + 2 * (rows.stop - rows.start)
-            first = max(0, rows.start - reach)
-            course = self._mean(slice(first, rows.stop + reach), bins, 1)
-            inside = slice(rows.start - first, rows.stop - first)
-            level = float(np.nan_to_num(course[inside]).mean())
-            inside = _widened(course, inside, max(min(level / 3, 1), level / 10), 3)
-            rows = slice(first + inside.start, first + inside.stop)
+            rows = self._longer(rows, bins)
+            bins = self._wider(rows, bins)
             if (rows, bins) == before:
                 break
         return rows, bins
+
+    def _longer(self, rows: slice, bins: slice) -> slice:
+        reach = 32 + 2 * (rows.stop - rows.start)
+        first = max(0, rows.start - reach)
+        course = self._mean(slice(first, rows.stop + reach), bins, 1)
+        inside = slice(rows.start - first, rows.stop - first)
+        level = _level(course[inside])
+        inside = widened(course, inside, max(min(level / 3, 1), level / 10), 3)
+        return slice(first + inside.start, first + inside.stop)
+
+    def _wider(self, rows: slice, bins: slice) -> slice:
+        """It stops short of a neighbour that goes on, before and after, while the box's own bins are quiet."""
+        spectrum, width = self._usual_spectrum(rows, bins), bins.stop - bins.start
+        level = _level(spectrum[bins])
+        depth = 1e-3 if width < 8 else 1e-2  # a carrier towers over its sidebands
+        least, patience = max(min(level / 4, 1), depth * level), 3 + width / 16
+        if (wider := widened(spectrum, bins, least, patience)) == bins:
+            return bins
+        sides = [side for side in (self.left[: rows.start][-12:], self.left[rows.stop :][:12]) if len(side) > 2]
+        pauses = [side[side[:, bins].mean(axis=1) < level / 10, wider] for side in sides]
+        if not pauses or min(map(len, pauses)) < 2:
+            return wider
+        lasting = np.min([np.sort(pause, axis=0)[(len(pause) - 1) // 2] for pause in pauses], axis=0)
+        spectrum[wider] -= 3 * ndimage.uniform_filter1d(lasting, 5).clip(0)
+        return widened(spectrum, bins, least, patience)
 
     def _usual_spectrum(self, rows: slice, bins: slice) -> np.ndarray:
         """Over a long time, without the neighbours that are on for only a part of it."""
@@ -105,7 +132,8 @@ class _Plane:
         body = np.minimum(spectrum, 30 * ndimage.median_filter(spectrum, 9, mode="nearest") + 1)
         (low, high), core = occupied(body, 0.96), occupied(spectrum, 0.9)
         low, high = max(0, low - 0.04 * (high - low)), min(len(body), high + 0.04 * (high - low))
-        return Patch(rows, bins, (bins.start + low, bins.start + high), core[1] - core[0])
+        level = float(spectrum.sum()) / (high - low)
+        return Patch(rows, bins, (bins.start + low, bins.start + high), core[1] - core[0], level)
 
     def stands_out(self, patch: Patch) -> bool:
         """False for a mere crest in the skirts of something far stronger."""
@@ -159,13 +187,6 @@ class _Plane:
         return np.minimum(5 * ndimage.maximum_filter1d(always, 3).clip(0), 0.15 / max(patch.core, 2))
 
 
-def _widened(profile: np.ndarray, span: slice, least: float, patience: float) -> slice:
-    """Each end moves out to where most was above `least`, and gives up once it has lost `patience` from there."""
-    scores = np.nan_to_num(np.clip(profile / max(least, 1e-3) - 1, -1, 1))
-
-    def reach(ahead: np.ndarray) -> int:
-        total = np.concatenate([[0], ahead.cumsum()])
-        lost = np.flatnonzero(np.maximum.accumulate(total) - total > patience)
-        return int(total[: lost[0] if len(lost) else None].argmax())
-
-    return slice(span.start - reach(scores[: span.start][::-1]), span.stop + reach(scores[span.stop :]))
+def _level(means: np.ndarray) -> float:
+    """What patches cover counts as nothing."""
+    return float(np.nansum(means)) / len(means)

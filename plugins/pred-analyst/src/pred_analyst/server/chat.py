@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from flask import Blueprint, Response, jsonify, request
 from PIL import Image
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, FiniteFloat
 
 from pred_data import Answer, Model, Request
 from pred_signals import PredError
@@ -60,10 +60,14 @@ class _Message(BaseModel):
 
 
 class _Options(BaseModel, extra="forbid"):
-    """What `pred ask` takes as options."""
+    """A `Request`'s fields, and how to read the recording."""
 
     task: str | None = None
     choices: list[str] = []
+    classes: list[str] = []
+    views: list[str] | None = None
+    offset_hz: FiniteFloat | None = None
+    bandwidth_hz: FiniteFloat | None = None
     rate: float | str | None = None
     freq: float | str | None = None
     format: str | None = None
@@ -109,13 +113,13 @@ def _answer(chat: _Chat, model: Model) -> Answer:
     """The last message asks about the latest recording. Without one, all the messages make one general question."""
     pictures = [part.image_url.url for each in chat.messages for part in each.parts if isinstance(part, _Picture)]
     attached = [[part.file for part in each.parts if isinstance(part, _File)] for each in chat.messages]
-    options, images = chat.pred, _images(pictures)
+    reading = chat.pred.model_dump(include={"rate", "freq", "format"})
+    options = chat.pred.model_dump(exclude=set(reading)) | {"images": _images(pictures)}
     if not (files := next(filter(None, reversed(attached)), None)):
         question = "\n".join(filter(None, (message.text for message in chat.messages)))
-        return model.answer([Request(None, question, options.task, options.choices, images=images)])[0]
-    with uploaded([(each.filename, _decoded(each.file_data)) for each in files], options.model_dump()) as signal:
-        asked = Request(signal, chat.messages[-1].text or None, options.task, options.choices, images=images)
-        return model.answer([asked])[0]
+        return model.answer([Request(None, question, **options)])[0]
+    with uploaded([(each.filename, _decoded(each.file_data)) for each in files], reading) as signal:
+        return model.answer([Request(signal, chat.messages[-1].text or None, **options)])[0]
 
 
 def _images(addresses: list[str]) -> list[Image.Image]:

@@ -12,7 +12,7 @@ from typing import IO, Any
 from pred_signals import PredError, Signal, load
 from pred_signals.files.quantities import parse_quantity
 
-_PACKED = (".gz", ".xz", ".zip")
+_PACKED = (".gz", ".xz", ".zip", "npz")
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def uploaded(files: Sequence[tuple[str, IO[bytes]]], options: Mapping[str, Any])
     if len(names) != 1 and (len(names), len(metas)) != (2, 1):
         raise PredError("give one recording: one file, or a .sigmf-meta file with its data")
     if any(name.lower().endswith(_PACKED) for name in (*names, str(options.get("format")))):
-        raise PredError("a compressed archive may be far larger than it looks; unpack it, and give the pair")
+        raise PredError("a compressed archive may be far larger than it looks; unpack it, and give what it holds")
     given = {key: str(options.get(key) or "").strip() for key in ("rate", "freq", "format")}
     rate, frequency = (parse_quantity(given[key], "Hz") if given[key] else None for key in ("rate", "freq"))
     with TemporaryDirectory(prefix="pred-", ignore_cleanup_errors=True) as folder:
