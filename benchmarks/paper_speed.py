@@ -36,13 +36,13 @@ from pred_train.streaming import Stream
 from pred_train.trainer import StageTrainer, arguments_of
 
 # The paper's images and prefix, whole. The tower and the output layer keep their shares of the decoder's work.
-TOWER = {"hidden_size": 128, "intermediate_size": 480, "num_hidden_layers": 4, "num_attention_heads": 2}
+TOWER = {"hidden_size": 64, "intermediate_size": 240, "num_hidden_layers": 10, "num_attention_heads": 1}
 DECODER = {"hidden_size": 512, "intermediate_size": 1536, "num_hidden_layers": 3, "num_attention_heads": 4}
 PRESET = replace(
     PAPER,
     encoders={"siglip": {"image_size": 384, "patch_size": 14, "layer": -2, **TOWER}},
     decoder={"model_type": "qwen3", "num_key_value_heads": 1, "head_dim": 128, **DECODER},
-    vocabulary=1_400,
+    vocabulary=400,
     precision="float32",
 )
 ANSWER_TOKENS = 16
@@ -97,9 +97,8 @@ def stock_batch(pairs):
 
 
 def timed(function):
-    clock = time.perf_counter if torch.cuda.is_available() else time.process_time
-    start, result = clock(), function()
-    return clock() - start, result
+    start, result = time.perf_counter(), function()
+    return time.perf_counter() - start, result
 
 
 def stream_of(preset, network, tokenizer, folder, shared):

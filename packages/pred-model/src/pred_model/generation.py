@@ -77,6 +77,7 @@ class Prompts:
         pooling = torch.nn.functional.one_hot(group_of).T.float()
         pooling /= pooling.sum(1, keepdim=True)
         busy = busy.to(device).flatten()
+        last = getattr(self.network.decoder.config, "max_position_embeddings", 1 << 30) - 1  # a table ends there
         probability, done, written = torch.ones_like(busy, dtype=torch.float), ~busy, []
         while True:
             odds = torch.tensordot(pooling, logits.float(), 1).flatten(0, 1).softmax(-1)  # (texts, vocabulary)
@@ -86,7 +87,7 @@ class Prompts:
             done |= token == end
             if done.all() or len(written) == MAX_NEW_TOKENS:
                 break
-            seen, positions = torch.cat([seen, itself], -1), positions + 1
+            seen, positions = torch.cat([seen, itself], -1), (positions + 1).clamp(max=last)
             tokens = token.view(len(pooling), -1)[group_of]
             with _precision(self.network):
                 step = {"attention_mask": seen[:, None], "position_ids": positions, "cache": cache}

@@ -1,5 +1,6 @@
 """One stage on the transformers `Trainer`."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -119,10 +120,10 @@ class _SimilarLengths(LengthGroupedSampler):
 
 
 class _Progress(TrainerCallback):
-    """One bar for each stage, on stderr, with the loss."""
+    """One bar for each stage, on stderr, with the latest losses."""
 
     def __init__(self, name: str) -> None:
-        self.name = name
+        self.name, self.losses = name, dict[str, float]()
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self.bar = tqdm(desc=f"{self.name}: steps", total=state.max_steps, initial=state.global_step, mininterval=1)
@@ -131,8 +132,9 @@ class _Progress(TrainerCallback):
         self.bar.update()
 
     def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **_: Any) -> None:
-        if "loss" in logs:
-            self.bar.set_postfix(loss=logs["loss"], refresh=False)
+        for key in filter(re.compile(r"loss|eval_.*_loss").fullmatch, logs):
+            self.losses[key.removesuffix("_loss")] = logs[key]
+        self.bar.set_postfix(self.losses, refresh=False)
 
     def on_train_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self.bar.close()
