@@ -135,6 +135,14 @@ def start_up(root: Path) -> None:
     for line in "--help", "plugins", "plugins new plugin{} --kind task":
         median = sorted(command_s(line.format(number), root) for number in range(5))[2]
         print(f"| `pred {line.format('')}` | {median:.2f} |", flush=True)
+    print(f"| `pred serve`, until it listens; once | {seconds(serve, root):.2f} |", flush=True)
+
+
+def serve() -> None:
+    with subprocess.Popen([PRED, "serve", "--port", "0"], stdout=subprocess.PIPE) as server:
+        line = server.stdout.readline()
+        server.terminate()
+    assert b"http" in line
 
 
 @click.command(help=__doc__)
