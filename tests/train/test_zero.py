@@ -84,6 +84,11 @@ def test_lora_merges_into_a_standalone_model_with_its_projector(runs):
     torch.testing.assert_close(after, single, atol=1e-3, rtol=0)
 
 
+def test_a_lora_checkpoint_holds_the_projector_and_resumes_to_the_same_weights(runs):
+    assert logged(runs / "resumed", "signals") == logged(runs / "lora", "signals")[2:]
+    torch.testing.assert_close(weights(runs / "resumed"), weights(runs / "lora"), atol=0, rtol=0)
+
+
 def test_bfloat16_follows_float32_and_answers(runs):
     assert logged(runs / "half", "signals") == pytest.approx(logged(runs / "lora", "signals"), rel=0.02)
     assert pred_model.load(runs / "half").ask(simulate("QPSK", 1024), task="mr").task == "mr"

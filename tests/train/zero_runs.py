@@ -3,13 +3,14 @@
 import gc
 import json
 import os
+import shutil
 import signal
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 from pred_model import PredModel
-from pred_train import overriding, train, trainer
+from pred_train import overriding, ranks, train, trainer
 from pred_train.presets import TINY
 
 PRESET = overriding.from_file(TINY, Path(__file__).with_name("zero.toml"))
@@ -28,7 +29,10 @@ if __name__ == "__main__":
         """Notes each batch's tokens of pictures, and whether the largest weight is sharded."""
         pictures = (inputs["input_ids"] == self.model.config.placeholders["siglip"]).sum().item()
         seen.append([pictures, self.model.decoder.get_input_embeddings().weight.numel()])
-        if "killed" in self.args.output_dir and (self.stage.name, self.state.global_step) == ("multi", 3):
+        place = Path(self.args.output_dir).parent.name, self.stage.name, self.state.global_step
+        if place == ("lora.partial", "signals", 3) and ranks.is_first():  # as a kill would leave it
+            shutil.copytree(folder / "lora.partial", folder / "resumed.partial", dirs_exist_ok=True)
+        if place == ("killed.partial", "multi", 3):
             os.kill(os.getpid(), signal.SIGKILL)
         return step(self, model, inputs, *more)
 
@@ -39,5 +43,6 @@ if __name__ == "__main__":
     (folder / f"rank{os.environ['RANK']}.json").write_text(json.dumps({"batches": seen, "alive": alive}))
     train(align(folder), folder / "align")
     train(LORA, folder / "lora", start=folder / "align")
+    train(LORA, folder / "resumed", start=folder / "align")
     train(replace(LORA, precision="bfloat16"), folder / "half", start=folder / "align")
     train(PRESET, folder / "killed")
