@@ -109,6 +109,7 @@ def _merge(host: Group, group: Group) -> None:
         if host.confidence(name) and group.value(name) == host.value(name):
             confidence = (1 - share) * host.confidence(name) + share * group.confidence(name)
             host.claims[name] = Claim(host.value(name), confidence)
-    if share >= 1 / 3 and host.value("kind") == group.value("kind"):
+    agree = all(host.value(name) in (None, group.value(name)) for name in ("kind", "modulation", "protocol"))
+    if agree and share >= 1 / 3:
         host.claims = group.claims | host.claims
     host.bursts += group.bursts

@@ -54,10 +54,13 @@ def _joined(bursts: list[Burst], goes_on: Callable[[float, float, Burst], bool])
 
 
 def _period(bursts: list[Burst]) -> float:
-    """That of their pulses; 0 if they keep none."""
-    intervals = np.diff(np.sort(np.concatenate([burst.pulses[:, 0] for burst in bursts])))
+    """That of their pulses; 0 if they keep none, or leave a radar no time to listen."""
+    pulses = np.concatenate([burst.pulses for burst in bursts])
+    intervals = np.diff(np.sort(pulses[:, 0]))
     usual = float(np.median(intervals)) if len(intervals) > 1 else 0.0
-    return usual if usual and np.mean(np.abs(intervals / usual - 1) < 0.3) > 0.6 else 0.0
+    return (
+        usual if usual > 2 * np.median(np.diff(pulses)) and np.mean(np.abs(intervals / usual - 1) < 0.3) > 0.6 else 0.0
+    )
 
 
 def _parts(burst: Burst, longest: float) -> list[Burst]:

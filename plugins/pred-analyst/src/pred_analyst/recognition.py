@@ -33,16 +33,16 @@ def recognise(model: Model, specimens: Sequence[Signal], are_pulses: bool) -> di
     if "protocol" in claims and claims["protocol"].sureness > _SURE:
         return claims | {"kind": Claim("communication", claims["protocol"].confidence)}
     answer = model.answer([Request(specimens[0], task="ssd", choices=_KINDS)])[0]
-    if answer.status != "answered":
-        return claims
-    kind = Claim(answer.value["kind"], answer.confidence)
+    kind = Claim(answer.value["kind"], answer.confidence) if answer.status == "answered" else Claim(None, 0.0)
     if kind.value == "communication":
         return claims | {"kind": kind}
     # Bursts of a link can pass for pulses, and OFDM for noise.
-    unclear = _RADAR_LIKE if kind.value == "radar" else ()
+    unclear = () if kind.value == "noise" else _RADAR_LIKE
     link = max((claim.sureness for claim in claims.values() if claim.value not in unclear), default=0)
     is_link = link > kind.sureness / (1 if are_pulses else 2) or claims.get("protocol", kind).value in _REPLIES
-    return claims | {"kind": Claim("communication", link)} if is_link else {"kind": kind}
+    if is_link:
+        return claims | {"kind": Claim("communication", link)}
+    return {"kind": kind} if kind.value else claims
 
 
 def _voted(answers: Sequence[Answer]) -> Claim | None:

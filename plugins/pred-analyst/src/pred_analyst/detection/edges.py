@@ -60,6 +60,7 @@ def assembled(
     """The spans of an envelope that starts at sample `first`, as bursts. A gap of more than `pause` parts them."""
     low, high = patch.edges(bins)
     total, squares = _running(level - 1), _running((level - 1) ** 2)
+    spans = _bridged(spans, total)
     for some in np.split(spans, np.flatnonzero(spans[1:, 0] - spans[:-1, 1] > pause) + 1) if len(spans) else ():
         if (some[:, 1] - some[:, 0]).sum() > _SOLID * (some[-1, 1] - some[0, 0]):
             some = np.array([[some[0, 0], some[-1, 1]]])
@@ -69,6 +70,17 @@ def assembled(
         are_pulses = is_flat and np.sort(widths)[len(widths) // 2] * step * patch.core / bins < _PULSE
         snr, on = max(mean, 1e-3) / (step * (high - low)), float(widths.sum() * step)
         yield Burst(times[0, 0], times[-1, 1], low, high, snr, on, times if are_pulses else times[:0])
+
+
+def _bridged(spans: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """A short gap that is not quiet is a dip of a noise-like signal. `total` is the excess power's running sum."""
+    if len(spans) < 2:
+        return spans
+    starts, stops = spans.T
+    on = (total[stops] - total[starts]).sum() / (stops - starts).sum()
+    gaps = starts[1:] - stops[:-1]
+    is_quiet = (total[starts[1:]] - total[stops[:-1]] < max(1.2, on / 15) * gaps) | (gaps > 4 * PAUSE)
+    return np.stack([starts[np.append(True, is_quiet)], stops[np.append(is_quiet, True)]], 1)
 
 
 def envelope(cut: np.ndarray, patch: Patch, without: Sequence[Patch], floor: Floor) -> tuple[np.ndarray, float]:

@@ -94,11 +94,12 @@ def _take_turns(one: Burst, other: Burst, signal: Signal, row: int) -> bool:
     swings = np.array([power(unit_power(band.samples)) for band in bands])
     swings -= ndimage.uniform_filter1d(swings, 128, axis=1)
     likeness = swings[0] @ swings[1] / max(np.linalg.norm(swings, axis=1).prod(), 1e-30)
-    return bool(likeness < -max(0.2, 3 / swings.shape[1] ** 0.5))
+    least = 0.2 if 3 * shared > max(one.length, other.length) else 0.4  # a sidelobe, too, peaks as its main lobe dips
+    return bool(likeness < -max(least, 3 / swings.shape[1] ** 0.5))
 
 
 def _combs(bursts: list[Burst], row: int, length: int) -> list[Burst]:
-    """Lines that come and go together are one signal, such as a fast pulse train. Endless ones must be evenly spaced."""
+    """Lines that come and go together are one signal, such as a fast pulse train. Endless ones must be regular."""
 
     def are_teeth(one: Burst, other: Burst) -> bool:
         is_together = max(abs(one.start - other.start), abs(one.stop - other.stop)) < 1.5 * row
@@ -118,15 +119,19 @@ def _combs(bursts: list[Burst], row: int, length: int) -> list[Burst]:
 
 
 def _trains(bursts: list[Burst]) -> list[Burst]:
-    """Three or more lone pulses in one band at even intervals are one train, however sparse."""
+    """Three or more lone pulses at even intervals, with nothing else like them between, are one train."""
     done = [burst for burst in bursts if len(burst.pulses) != 1]
     channels: list[list[Burst]] = []
-    for pulse in (burst for burst in bursts if len(burst.pulses) == 1):
-        like = (each for each in channels if pulse.shared_band(each[-1]) > max(pulse.width, each[-1].width) / 3)
-        if channel := next(like, None):
-            channel.append(pulse)
+    open_: list[list[Burst]] = []
+    for burst in bursts:
+        like = [each for each in open_ if burst.shared_band(each[-1]) > max(burst.width, each[-1].width) / 3]
+        if len(burst.pulses) != 1:
+            open_ = [each for each in open_ if each not in like]
+        elif like:
+            like[0].append(burst)
         else:
-            channels.append([pulse])
+            channels.append([burst])
+            open_.append(channels[-1])
     for pulses in channels:
         gaps, first = np.diff([pulse.start for pulse in pulses]), 0
         while first < len(pulses):

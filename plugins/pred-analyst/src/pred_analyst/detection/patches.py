@@ -145,8 +145,19 @@ class _Plane:
         sides = spectrum[max(0, bins.start - reach) : bins.start], spectrum[bins.stop : bins.stop + reach]
         ground = min((float(side.mean()) for side in sides if len(side)), default=0)
         level = float(spectrum[bins].mean())
-        elsewhen = self.excess[max(0, rows.start - 32) : rows.stop + 32, bins].mean(axis=1)
-        return level > 12 * ground and (len(elsewhen) < 8 or level * (rows.stop - rows.start) > 0.3 * elsewhen.sum())
+        around = slice(max(0, rows.start - 32), rows.stop + 32)
+        course = self.excess[around, bins].mean(axis=1)
+        is_alone = len(course) < 8 or level * patch.height > 0.3 * course.sum()
+        return level > 12 * ground and (is_alone or self._keeps_own_time(patch, course, around))
+
+    def _keeps_own_time(self, patch: Patch, course: np.ndarray, around: slice) -> bool:
+        """Whether its repeats pause while the strong one stays on, or go on while that is off."""
+        if not self.free[patch.rows, patch.bins].all():
+            return False
+        is_loud = self.loudest[around] > self.loudest[patch.rows].mean() / 10
+        if is_loud.all():
+            return bool(np.sort(course)[len(course) // 5] < patch.level / 10)
+        return bool(course[~is_loud].sum() > patch.level * patch.height / 2)
 
     def take_out(self, patch: Patch) -> None:
         """The box goes, and so do its sidelobes, key clicks, harmonics and I/Q image."""
