@@ -15,7 +15,7 @@ T = TypeVar("T")
 hookimpl = pluggy.HookimplMarker("pred")
 
 # What PReD's other packages register, so that a user who lacks one can be told which.
-SIBLINGS = {
+SIBLINGS: dict[str, dict[str, tuple[str, ...]]] = {
     "pred-data": {"commands": ("data",)},
     "pred-model": {"commands": ("ask",)},
     "pred-train": {"commands": ("train",)},
