@@ -6,6 +6,7 @@ import pickle
 import re
 import shlex
 import shutil
+import socket
 import sys
 from functools import cache
 from itertools import pairwise
@@ -18,8 +19,10 @@ from markdown_it import MarkdownIt
 
 from pred_data.benchmark import Section, build_benchmark
 from pred_data.presets import PRESETS
+from pred_model.gallery import Gallery
 from pred_signals import Signal, save, simulate
 from pred_signals.cli import pred as root_command
+from pred_signals.scenes import capture
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
@@ -27,7 +30,7 @@ PAGES = [
 ]
 # These are only parsed. The tutorial's run in tests/plugins, where its package is installed.
 NOT_RUN = re.compile(
-    r"^serve|^train(?!.*--(preset tiny|dry-run))|--nproc|--config|--preset bench|\w:\w.*@|transformers:|predictions:"
+    r"^serve|^train(?!.*--(preset tiny|dry-run))|--nproc|--config|--preset bench|--model \S+:|://"
     r"|\.tsv|\.npz|\$|slope|glide"
 )
 SHORTER = {
@@ -110,7 +113,7 @@ def recording(path, seed=0, kind="GFSK"):
     burst = simulate(kind, 8192, sample_rate=50e3, seed=seed).samples
     samples = simulate("noise", 100_000, seed=seed).samples / 30
     samples[76_000 : 76_000 + len(burst)] += burst
-    samples = np.tile(samples, 37 if Path(path).name == "capture.cu8" else 1) / 4
+    samples = np.tile(samples, 37 if Path(path).name in ("capture.cu8", "capture.sigmf-meta") else 1) / 4
     notes = [
         {"core:sample_start": 76_000 + 4096 * half, "core:sample_count": 4096, "core:label": "ble", "my:device": "lamp"}
         for half in range(2)
@@ -134,7 +137,9 @@ STAND_INS = {
     "corpus": PRESETS["tiny"].save,
     "DIR": PRESETS["tiny"].save,
     "captures": labelled,
+    "captures/": labelled,
     "recordings": labelled,
+    "mine.json": lambda path: Gallery(path).enroll("lamp", [capture("zigbee", device=1).signal]),
     "RML2016.10a_dict.pkl": radioml,
 }
 
@@ -144,7 +149,7 @@ def provide(names):
     for seed, name in enumerate(names):
         if name in STAND_INS and not Path(name).exists():
             STAND_INS[name](name)
-        elif RECORDING.fullmatch(name) and not Path(name).exists():
+        elif RECORDING.fullmatch(name) and not name.startswith("examples/"):
             recording(name, seed)
 
 
@@ -152,6 +157,7 @@ def provide(names):
 def folder(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(socket.socket, "connect", lambda _, address: pytest.fail(f"it connects to {address}"))
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)])
@@ -160,7 +166,7 @@ def test_commands_run(page):
     """In the page's order. One that needs the output of a command that is only parsed is only parsed too."""
     unmade = []
     for words in commands(page):
-        outs = [word for flag, word in pairwise(words) if flag in ("--out", "--html")]
+        outs = [word for flag, word in pairwise(words) if flag in ("--out", "--html", "--sigmf")]
         inputs = [word for word in words if word not in outs]
         if NOT_RUN.search(" ".join(words)) or any(word.startswith(tuple(unmade)) for word in inputs[1:]):
             unmade += [out for out in outs if out not in STAND_INS]
