@@ -1,5 +1,6 @@
 """The spectral lines that a weak modulation still shows once the noise beside it is filtered off."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +50,7 @@ def cyclic_lines(samples: np.ndarray) -> np.ndarray:
 
 
 def _lines(samples: np.ndarray, width: float, snr: float) -> np.ndarray:
-    """The square and the fourth power have a line at the carrier or a clock to each side; the envelope, at the clock."""
+    """The square and the fourth power have a line at the carrier or a clock to each side; the envelope at the clock."""
     samples = samples / (np.sqrt(power(samples).mean()) + np.float32(1e-20))
     level, square = power(samples), samples * samples
     swing = (samples * np.roll(samples, 1).conj()).imag / (level + np.roll(level, 1) + 0.2)
@@ -60,9 +61,7 @@ def _lines(samples: np.ndarray, width: float, snr: float) -> np.ndarray:
     heights = spectra / (np.maximum(around - spectra * 3 / max(9, width * length / 2), around / 20) + 1e-12)
     edges = np.clip(np.round((0.5 + width * np.array([-1.7, -0.35, 0.35, 1.7])) * length), 0, length).astype(int)
     edges = np.clip(edges, np.arange(4), length - np.arange(3, -1, -1))
-    places = np.stack(
-        [low + heights[:, low:high].argmax(axis=1) for low, high in zip(edges, edges[1:], strict=False)], 1
-    )
+    places = np.stack([low + heights[:, low:high].argmax(axis=1) for low, high in pairwise(edges)], 1)
     peaks, sizes = (np.take_along_axis(each, places, 1) for each in (heights, spectra))
     clock = places[2, 2] - length // 2
     beside = heights[:2].take(places[:2, 1:2] + [-clock, clock] + length * np.arange(2)[:, None], mode="wrap")
