@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -119,6 +120,7 @@ def test_numbers_are_scored_by_tolerance_and_error(tmp_path, predictions):
     assert [errors["pulse_width_s"][key] for key in ("right", "median")] == pytest.approx([1, 0.5e-6], rel=1e-3)
     assert [errors["delay_s"][key] for key in ("right", "mean")] == pytest.approx([0, 3e-6], rel=1e-3)
     assert (errors["count"]["stated"], errors["count"]["median"]) == (0, None)
+    assert re.search(r"delay, µs .* 3\.000 \| 3\.000 \|", (tmp_path / "run/results.md").read_text("utf-8"))
 
 
 def test_random_scores_chance_whatever_the_order(tmp_path):

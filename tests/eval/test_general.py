@@ -108,6 +108,13 @@ def test_each_benchmark_has_its_own_metric_and_table_7_their_mean(tmp_path, pred
         evaluate("random", [PRESETS["tiny"], *files], tmp_path / "random")
 
 
+def test_an_answer_is_read_whatever_its_emphasis_and_however_its_accents_are_stored(tmp_path, predictions):
+    rows = [{"index": 1, "answer": "B", "A": "tea", "B": "cafe\u0301"}, {"index": 2, "answer": "cafe\u0301"}]
+    file = write(tmp_path / "mine.tsv", [row | {"question": "So?"} for row in rows])
+    model = predictions(tmp_path / "p.jsonl", dict.fromkeys(["mine-1", "mine-2"], "**Caf\u00e9**."))
+    assert evaluate(model, file, tmp_path / "run")["scores"]["general"]["mine"]["value"] == 1
+
+
 def test_a_limit_draws_from_the_whole_file(tmp_path):
     rows = [{"index": n, "question": "So?", "answer": "Yes", "category": str(n // 100)} for n in range(400)]
     results = evaluate("random", write(tmp_path / "sorted.tsv", rows), tmp_path / "run", limit=40)
@@ -124,6 +131,7 @@ def test_a_limit_draws_from_the_whole_file(tmp_path):
         ("index\tquestion\tanswer\n1\tSo?\tNo\n1\tSo?\tNo", "index of its own"),
         ("index\tquestion\tanswer\n1\tSo\tthen?\tNo", "more cells"),
         ('index\tquestion\tanswer\n1\t"So?\tNo', "not tab-separated"),
+        ("index\tquestion\tanswer\r1\tSo?\tNo\r", "LF or CRLF"),
         ("index\tquestion\tanswer\n1\tCaf\udce9?\tNo", "UTF-8"),
         ("index\tquestion\tanswer\tA\tB\n1\tSo?\tC\tx\ty", "not the letter of an option"),
         ("index\tquestion\tanswer\tA\tB\n1\tSo?\tquestion\tx\ty", "not the letter of an option"),

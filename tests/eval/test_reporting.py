@@ -156,3 +156,14 @@ def test_a_comparison_pairs_the_items_that_runs_share(no_charts, tmp_path, predi
     evaluate("random", Corpus(corpus.sizes, seed=1), tmp_path / "other", limit=2)
     with pytest.raises(PredError, match="same data"):
         compare([tmp_path / "weak", tmp_path / "other"])
+
+
+def test_runs_that_agree_on_few_items_may_still_differ(no_charts, tmp_path, predictions):
+    corpus = Corpus({"mr": {"train": 0, "test": 10, "short": 2}})
+    for name, splits in {"one": ["test"], "other": []}.items():
+        evaluate(predictions(tmp_path / "p.jsonl", corpus), corpus, tmp_path / name, splits=splits)
+    comparison = compare([tmp_path / "one", tmp_path / "other"])
+    unseen = stats.binomtest(0, 10).proportion_ci(method="wilson").high
+    gaps = [list(row["difference"].values()) for row in comparison["scores"] if "difference" in row]
+    assert gaps == [pytest.approx([0, -unseen, unseen, 1])] * 3
+    assert sum("paired difference" in table["title"] for table in comparison["tables"]) == 2  # none for `short`

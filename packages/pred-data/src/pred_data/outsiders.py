@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import Any
+from unicodedata import normalize
 
 from PIL import Image
 
@@ -127,10 +128,10 @@ def without_thoughts(text: str) -> str:
 
 def picked(text: str, options: Mapping[str, str]) -> str | None:
     """The one letter that a text gives: in the tag, or else on lines that hold only a letter, its option, or both."""
-    wordings = {letter: _plain(option) for letter, option in options.items()}
+    wordings = {letter: plain(option) for letter, option in options.items()}
     found = set()
     said = (untagged(CHOICE_TAG, text) or "") if f"</{CHOICE_TAG}>" in text else text
-    for line in map(_plain, said.splitlines()):
+    for line in map(plain, said.splitlines()):
         match = _LETTER.fullmatch(line)
         if match and match[1].upper() in options and match[2] in (None, wordings[match[1].upper()]):
             found.add(match[1].upper())
@@ -155,5 +156,6 @@ def split_settings(place: str, known: Sequence[str]) -> tuple[str, dict[str, Any
     return name, settings
 
 
-def _plain(text: str) -> str:
-    return " ".join(re.sub(r"[*`]", "", text).lower().split()).rstrip(".")
+def plain(text: str) -> str:
+    """Without what no answer turns on: case, spacing, emphasis, a final stop, and how accents are stored."""
+    return " ".join(re.sub(r"\B[*`]|[*`]\B", "", normalize("NFC", text)).lower().split()).rstrip(".")

@@ -64,11 +64,16 @@ class Measure:
         value, pairs = ours.value - theirs.value, zip(*map(self._replicates, (run.figures, base.figures)), strict=True)
         spread = Spread.of([one - other for one, other in pairs])
         sides = [[each for term in self.terms for each in side.outcomes[term.section]] for side in (run, base)]
-        are_independent = len({each.cluster for each in sides[0]}) == len(sides[0])
-        if self._is_one_accuracy and are_independent and all(map(is_binary, sides)):
+        (low, high), p = spread.interval(value), spread.p_value(value)
+        if self._is_one_accuracy and all(map(is_binary, sides)):
             gains = [one.score - other.score for one, other in zip(*sides, strict=True)]
-            return Estimate(value, *spread.interval(value), mcnemar(gains.count(1), gains.count(-1)))
-        return Estimate(value, *spread.interval(value), spread.p_value(value))
+            clusters = len({each.cluster for each in sides[0]})
+            if clusters == len(gains):
+                p = mcnemar(gains.count(1), gains.count(-1))
+            if len(set(gains)) == 1:  # no spread was seen, yet this share of all items could go any other way
+                unseen = wilson(0, clusters)[1]
+                low, high = value - unseen * (1 + value), value + unseen * (1 - value)
+        return Estimate(value, low, high, p)
 
     def _replicates(self, figures: Mapping[Section, Figures]) -> list[np.ndarray]:
         """Those of each independent part. A task's formats may ask about the same signals, and so leave together."""

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tqdm import tqdm
+
 from pred_data.corpus import get_task
 from pred_data.hooks import tasks
 from pred_signals import PredError
@@ -46,7 +48,8 @@ class Run:
         order = list(dict.fromkeys(section[:2] for section in outcomes))
         outcomes = {key: outcomes[key] for key in sorted(outcomes, key=lambda key: (order.index(key[:2]), key.format))}
         figures = {}
-        for section, some in outcomes.items():
+        for section, some in (bar := tqdm(outcomes.items(), leave=False, disable=None)):
+            bar.set_description(f"scoring {section.task}")  # a metric may take a minute, as ajsd's best actions do
             known = stored.get(section, {})
             names = _metrics(section, known)
             is_current = known.get("digest") == _digest(some) and set(names) <= set(known["metrics"])

@@ -17,7 +17,7 @@ from PIL import Image
 
 from pred_data import Answer, Question
 from pred_data.formats import CHOICE_TAG, is_unable, untagged
-from pred_data.outsiders import picked, without_thoughts
+from pred_data.outsiders import picked, plain, without_thoughts
 from pred_signals import PredError
 
 from ..journal import GENERAL
@@ -91,7 +91,7 @@ class GeneralExam(Exam):
             found = set(re.findall(r"\w+", said.lower())) & {"yes", "no"}
             value, expected = found.pop().capitalize() if len(found) == 1 else None, reference.capitalize()
         else:
-            value, expected = _words(untagged(CHOICE_TAG, said) or said) or None, _words(reference)
+            value, expected = plain(untagged(CHOICE_TAG, said) or said) or None, plain(reference)
         if value != expected and (answer.status == "unable" or is_unable(said)):
             return "unable", None, expected, 0.0
         return "unparsed" if value is None else "answered", value, expected, float(value == expected)
@@ -132,7 +132,10 @@ class GeneralExam(Exam):
                     yield offset, record
                 offset = file.tell()
         except (UnicodeError, csv.Error) as error:
-            raise PredError(f"{self.path} is not tab-separated UTF-8 text after byte {offset:,}: {error}") from error
+            raise PredError(
+                f"{self.path} is not tab-separated UTF-8 text with LF or CRLF line ends, after byte {offset:,}: "
+                + str(error).partition(" - ")[0]  # the rest is advice for programmers
+            ) from error
 
     def _images(self, name: str) -> list[Image.Image]:
         row = self._rows[name]
@@ -159,7 +162,3 @@ class GeneralExam(Exam):
             )
         cluster = f"{cells.get('l2-category', '')} {parts[3]}"
         return truth | {"cluster": cluster, "figure": parts[4], "question": parts[5]}
-
-
-def _words(text: str) -> str:
-    return " ".join(text.lower().split()).rstrip(".")

@@ -13,7 +13,7 @@ from ..measures import AVERAGE, SHARES, by_task
 from ..runs import Run, Section
 from .tables import sections, title_of
 
-_FLOOR = 1  # percent; the centre of the radar
+_RINGS = {1: (3, 10, 30, 100), 10: (20, 30, 50, 100), 50: (60, 70, 80, 90, 100)}  # percent, by the radar's centre
 _COLUMNS = 4
 _STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "pred", "font.size": 9}
 
@@ -38,14 +38,15 @@ def _radar(runs: Sequence[Run]) -> Figure | None:
         (0.06, 0.08, 0.56, 0.84), projection="polar", theta_offset=np.pi / 2, theta_direction=-1
     )
     angles = np.linspace(0, 2 * np.pi, len(measures) + 1)
-    for number, run in enumerate(runs):
-        estimates = [each.of(run.figures) for each in (*measures, measures[0])]
-        percent = np.array([100 * each.value if each else math.nan for each in estimates])
-        axes.plot(angles, np.log10(np.maximum(percent, _FLOOR)), **_look(number))
-    ticks = [3, 10, 30, 100]
+    estimates = [[each.of(run.figures) for each in (*measures, measures[0])] for run in runs]
+    percents = np.array([[100 * each.value if each else math.nan for each in some] for some in estimates])
+    centre = max((each for each in _RINGS if not (percents <= each).any()), default=min(_RINGS))
+    for number, percent in enumerate(percents):
+        axes.plot(angles, np.log10(np.maximum(percent, centre)), clip_on=False, **_look(number))
+    ticks = _RINGS[centre]
     axes.set_xticks(angles[:-1], [each.title for each in measures])
     axes.set_rgrids(np.log10(ticks), [f"{tick}%" for tick in ticks], angle=180 / len(measures), color="gray")
-    axes.set_ylim(np.log10(_FLOOR), 2.03)
+    axes.set_ylim(np.log10(centre), 2)
     figure.legend(axes.lines, [run.name for run in runs], loc="center left", bbox_to_anchor=(0.67, 0.5), frameon=False)
     return figure
 

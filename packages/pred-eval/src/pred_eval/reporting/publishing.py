@@ -23,6 +23,7 @@ from .charts import charts
 from .tables import Table
 
 MAX_DETAILED = 6  # runs whose confusions and failures a page shows
+MAX_COLUMNS = 10  # of a table on the page
 EXCERPT = 120  # characters of a text in a table
 COMPARISON = "comparison.json"
 _FILES = ("report.html", "results.md", "results.tex", "results.csv", "radar.svg", "snr.svg", "calibration.svg")
@@ -91,21 +92,27 @@ def _page(runs: Sequence[Run], scores: Sequence[Table], details: Sequence[Table]
         run.name: [
             {
                 "title": tables.title_of(section),
-                "confusion": failures.confusion(outcomes),
+                "confusion": failures.confusion(run.outcomes[section]),
                 "worst": [
                     (each, [embedded(path.read_bytes(), "png") for path in failures.saved_views(run, each)])
                     for each in failures.worst(run, section)
                 ],
             }
-            for section, outcomes in run.outcomes.items()
+            for section in tables.sections([run])
         ]
         for run in runs[:MAX_DETAILED]
     }
     pictures = {name: embedded(svg.encode(errors="replace"), "svg+xml") for name, svg in drawn.items()}
     pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
     return pages.get_template("report.html").render(
-        runs=runs, scores=scores, details=details, charts=pictures, findings=findings
+        runs=runs, scores=map(_upright, scores), details=details, charts=pictures, findings=findings
     )
+
+
+def _upright(table: Table) -> Table:
+    """Turned on its side, if it is too wide for the page and that is narrower."""
+    header, *rows = zip(table.header, *table.rows, strict=True)
+    return Table(table.title, header, rows) if len(table.header) > max(MAX_COLUMNS, len(header)) else table
 
 
 def _worst(run: Run) -> Table:

@@ -45,10 +45,11 @@ def scores(runs: Sequence[Run]) -> list[Table]:
         rows = [[run.name, *(cell(each.of(run.figures), each.is_share) for each in measures)] for run in runs]
         counts = [f"{sum(figures[term.section]['count'] for term in each.terms):,}" for each in measures]
         tables.append(Table(title, _header(measures), [*rows, ["items", *counts]]))
-        if rows := [
+        rows = [
             [run.name, *(cell(each.difference(run, runs[0]), each.is_share, signed=True) for each in measures)]
             for run in runs[1:]
-        ]:
+        ]
+        if any(text != NOTHING for row in rows for text in row[1:]):
             tables.append(Table(f"{title}: paired difference from {runs[0].name}", _header(measures), rows))
     return tables
 
@@ -84,7 +85,7 @@ def by_snr(section: Section, figures: Figures) -> Table:
         + [_number(value, ".3f") for value in band["metrics"].values()]
         for name, band in bands.items()
     ]
-    return Table(title_of(section), ["SNR", "count", *APART, *figures["metrics"]], rows)
+    return Table(title_of(section), ["SNR" if figures["by_snr"] else "", "count", *APART, *figures["metrics"]], rows)
 
 
 def title_of(section: Section) -> str:
@@ -129,8 +130,10 @@ def _declining(figures: Figures) -> list[list[str]]:
 
 
 def _errors(figures: Figures) -> list[list[str]]:
-    return [
-        [name, f"{each['count']:,}", f"{100 * each['right']:.1f}", f"{each['stated']:,}"]
-        + [_number(each[kind], ".3g") for kind in ("median", "mean")]
-        for name, each in figures.get("errors", {}).items()
-    ]
+    """Seconds are shown as microseconds."""
+    rows = []
+    for name, each in figures.get("errors", {}).items():
+        title, scale = (f"{name.removesuffix('_s')}, µs", 1e6) if name.endswith("_s") else (name, 1)
+        errors = [_number(each[kind] and scale * each[kind], ",.3f") for kind in ("median", "mean")]
+        rows.append([title, f"{each['count']:,}", f"{100 * each['right']:.1f}", f"{each['stated']:,}", *errors])
+    return rows
