@@ -4,14 +4,14 @@ Each is the score of the Bayes answer over the task's own waveforms, drawn as th
 a genie: it meets only white noise of known power, with no fault of channel or hardware, and it is told some unknowns.
 That can only help it, so no model does better; how near one can come, the bound does not say.
 
-- `spe`, period, count and delay: told the pulse, with its width and its carrier frequency. It searches all three.
-- `spe`, width: told the period, the count, the carrier frequency and the pulse's code. It searches width and delay.
+- `spe`: told the SNR, and a list of pulse codes, each with a carrier frequency, that holds the true pair. For the
+  period, the count and the delay it is told the width. For the width it is told the period and the count.
 - `ssd`: told any communication signal, which it subtracts, and the whole pulse train that may be there. It searches
   the train's start, and a list of carrier frequencies that holds the true one.
 """
 
 import math
-from functools import cache
+from functools import cache, partial
 
 import click
 import numpy as np
@@ -22,12 +22,13 @@ from tqdm import tqdm
 from pred_data.corpus import seeded
 from pred_data.tasks import airwaves
 from pred_data.tasks.trains import MAX_DUTY, QUANTITIES, TOLERANCE_S, Trains
-from pred_signals.dsp import from_db, phasor, power, shift, white_noise
+from pred_signals.dsp import from_db, power, shift, white_noise
 from pred_signals.hooks import waveforms
 
 LENGTH = 4096
 SPE_SNRS_DB = range(-20, 22, 2)
 SSD_SNRS_DB = range(-10, 20, 5)  # the lower edges
+CLEAR_DB = -8  # from here the list of `spe` holds only the truth
 SURE_DB = -2  # from here `spe` is counted as right, unsearched
 SURE_ENERGY = 60  # and likewise a radar of this much in `ssd`
 CODES = 60  # pulse codes in the pool from which each train takes one
@@ -66,7 +67,7 @@ def count_weights(sample_rate):
 
 
 def timing_posteriors(trains, samples, pulse, amplitude):
-    """Of each period, count and delay, indexed by the value."""
+    """The logarithms of those of each period, count and delay, indexed by the value and not normalised."""
     matched = fft.ifft(fft.fft(samples, 3 * LENGTH) * fft.fft(pulse, 3 * LENGTH).conj())
     periods, delays = values_of(trains, "period"), values_of(trains, "delay")
     periods = periods[len(pulse) <= MAX_DUTY * periods]
@@ -85,7 +86,7 @@ def timing_posteriors(trains, samples, pulse, amplitude):
         posteriors["period"][periods[: len(each)]] += chances.sum(1)
         posteriors["delay"][delays] += chances.sum(0)
         posteriors["count"][count] = chances.sum()
-    return posteriors
+    return {quantity: np.log(each + 1e-300) + top for quantity, each in posteriors.items()}
 
 
 def width_posterior(trains, samples, pulses, amplitude, period, count):
@@ -96,20 +97,36 @@ def width_posterior(trains, samples, pulses, amplitude, period, count):
     matched = pulses[widths, : widths[-1]].conj() @ sliding_window_view(fold, widths[-1])[delays].T
     logs = log_likelihood(matched, amplitude, count * widths[:, None])
     logs[delays + (count - 1) * period + widths[:, None] > LENGTH] = -np.inf
-    return np.bincount(widths, np.exp(np.maximum(logs - logs.max(), -60)).sum(1), LENGTH)
+    chances = np.bincount(widths, np.exp(np.maximum(logs - logs.max(), -60)).sum(1), LENGTH)
+    return np.log(chances + 1e-300) + logs.max()
 
 
-def spe_item(rng, snr_db):
-    """Whether the open answer is right for each quantity, and then the five-option answer."""
+def spe_item(rng, snr_db, listed):
+    """Whether the open answer is right for each quantity, and then the five-option answer.
+
+    The first row is with the true code and carrier alone, and the second with a list of `listed` pairs.
+    """
     trains, subject = Trains.usual(float(rng.choice([10e6, 12e6]))), str(rng.choice(QUANTITIES))
     options = trains.options(rng, subject)
     train = trains.draw(rng, **{subject: options[0]})
     width, period, count, delay = (train[quantity] for quantity in QUANTITIES)
-    pulses, amplitude = pulses_of(int(rng.integers(CODES))), from_db(snr_db / 2)
-    samples, pulse = white_noise(rng, LENGTH), pulses[width, :width]
-    samples[delay + period * np.arange(count)[:, None] + np.arange(width)] += amplitude * pulse * phasor(rng.random(1))
-    posteriors = timing_posteriors(trains, samples, pulse, amplitude)
-    posteriors["width"] = width_posterior(trains, samples, pulses, amplitude, period, count)
+    codes, carriers = rng.integers(CODES, size=listed), rng.uniform(-0.15, 0.15, listed) * (rng.random(listed) < 0.7)
+    amplitude, sent = from_db(snr_db / 2), np.zeros(LENGTH, np.complex64)
+    sent[delay + period * np.arange(count)[:, None] + np.arange(width)] = pulses_of(int(codes[0]))[width, :width]
+    samples = white_noise(rng, LENGTH) + amplitude * shift(sent, carriers[0], rng.random())
+
+    def search(code, carrier):
+        tuned, pulses = shift(samples, -carrier), pulses_of(int(code))
+        logs = timing_posteriors(trains, tuned, pulses[width, :width], amplitude)
+        logs["width"] = width_posterior(trains, tuned, pulses, amplitude, period, count)
+        return [logs[quantity] for quantity in QUANTITIES]
+
+    logs = np.array([*map(search, codes[: 1 if snr_db >= CLEAR_DB else None], carriers)])
+    return [verdicts(trains, train, subject, options, some) for some in (logs[:1], logs)]
+
+
+def verdicts(trains, train, subject, options, logs):
+    posteriors = dict(zip(QUANTITIES, np.exp(logs - logs.max((0, 2), keepdims=True)).sum(0), strict=True))
 
     def is_right(quantity):
         tolerance = 0 if quantity == "count" else round(TOLERANCE_S * trains.sample_rate)
@@ -179,18 +196,23 @@ def overall(strata, levels):
 
 
 @click.command(help=__doc__)
-@click.option("--spe", default=150, show_default=True, help="Trains at each SNR.")
+@click.option("--spe", default=60, show_default=True, help="Trains at each SNR.")
+@click.option("--listed", default=8, show_default=True, help="Pairs of a code and a carrier in the list of spe.")
 @click.option("--ssd", default=600, show_default=True, help="Trains in each range of SNR.")
-def main(spe, ssd):
+def main(spe, listed, ssd):
     if spe:
-        strata = {snr: scores("spe", spe_item, snr, spe) for snr in SPE_SNRS_DB if snr < SURE_DB}
+        item = partial(spe_item, listed=listed)
+        both = {snr: scores("spe", item, snr, spe) for snr in SPE_SNRS_DB if snr < SURE_DB}
         print("| `spe`, SNR | Width | Period | Count | Delay | Open | Five options |\n| ---: |" + " ---: |" * 6)
-        for snr, right in strata.items():
+        for snr, each in both.items():
+            right = each[:, 1]
             shares = [*right[:, :4].mean(0), right[:, :4].mean(), right[:, 4].mean()]
             print(f"| {snr} dB | {' | '.join(f'{share:.0%}' for share in shares)} |")
-        opened = overall([right[:, :4].mean(1) for right in strata.values()], len(SPE_SNRS_DB))
-        chosen = overall([right[:, 4] for right in strata.values()], len(SPE_SNRS_DB))
-        print(f"| All, with 100% from {SURE_DB} dB | | | | | {opened} | {chosen} |\n")
+        for row, size in ((1, listed), (0, 1)):
+            opened = overall([each[:, row, :4].mean(1) for each in both.values()], len(SPE_SNRS_DB))
+            chosen = overall([each[:, row, 4] for each in both.values()], len(SPE_SNRS_DB))
+            print(f"| All, with a list of {size} and 100% from {SURE_DB} dB | | | | | {opened} | {chosen} |")
+        print()
     if ssd:
         strata = {snr: scores("ssd", ssd_item, snr, ssd, SSD_SNRS_DB.step) for snr in SSD_SNRS_DB}
         print("| `ssd`, SNR | Kind |\n| ---: | ---: |")
