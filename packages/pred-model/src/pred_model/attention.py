@@ -60,8 +60,11 @@ def _attend(
     if packing is None:
         return sdpa(query, key, value, mask), None
     if packing.is_short:
-        padded = sdpa(packing.unpack(query), packing.unpack(key), packing.unpack(value), packing.mask)
-        return padded.flatten(0, 1).index_select(0, packing.kept)[None], None
+        dtype = torch.float32 if value.is_cpu else value.dtype  # a CPU takes twice as long over these in bfloat16
+        queries, keys, values = (packing.unpack(each.to(dtype)) for each in (query, key, value))
+        with torch.autocast("cpu", enabled=False):
+            padded = sdpa(queries, keys, values, packing.mask)
+        return padded.flatten(0, 1).index_select(0, packing.kept)[None].type_as(value), None
     lengths, outputs = [length for length, _, _ in packing.rows], []
     rows = zip(packing.rows, query.split(lengths, 2), key.split(lengths, 2), value.split(lengths, 2), strict=True)
     for (length, start, seen), queries, keys, values in rows:
