@@ -1,6 +1,6 @@
 """How well and how fast `pred analyze` finds signals. It prints the tables of docs/analysing.md.
 
-python benchmarks/analysis.py [--model M] [--scenes 60] [--seconds 60] [--only captures|scenes|jamming|speed]
+python benchmarks/analysis.py [--model M] [--scenes 60] [--seconds 60] [--only speed captures scenes jamming picture]
 """
 
 import argparse
@@ -15,14 +15,18 @@ from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 import pred_signals
 from pred_analyst import analyze
+from pred_analyst.report import report, section
 from pred_data import load_model
 from pred_signals.scenes import Emitter, Scene, random_scene
 
-CAPTURES = Path(__file__).parents[2] / "shared" / "captures"
+ROOT = Path(__file__).resolve().parents[1]
+CAPTURES = ROOT.parent / "shared" / "captures"
 FIRST_SEED = 10_000  # the detector was developed on seeds under 1,000
+TABLES = "speed", "captures", "scenes", "jamming"
 SETTINGS = (2.4e6, 0.5), (2.4e6, 0.5), (250e3, 4.0), (10e6, 0.1)
 TOLERANCES = {"kind": 0, "modulation": 0, "protocol": 0, "inband_snr_db": 3, "symbol_rate_hz": 0.02}
 TOLERANCES |= {"deviation_hz": 0.2, "pulse_width_s": 0.2, "period_s": 0.02}
@@ -225,18 +229,33 @@ def speed(model_name, seconds):
             print(f"| {length:g} s at 2.4 MS/s | {bursts:,} | {times} | {usage.ru_maxrss / 1024:,.0f} MB |", flush=True)
 
 
+def picture(model):
+    """Redraw docs/report.png, the top of the example's report. It needs Chromium."""
+    name = "examples/scene.sigmf-meta"
+    with tempfile.TemporaryDirectory() as folder:
+        page, shot = Path(folder, "report.html"), Path(folder, "report.png")
+        page.write_text(report([section(name, analyze(pred_signals.load(ROOT / name), model))]), encoding="utf-8")
+        flags = ["--headless", "--disable-gpu", "--disable-background-networking", "--hide-scrollbars"]
+        flags += [f"--user-data-dir={folder}", f"--screenshot={shot}", "--window-size=1100,1400"]
+        flags += ["--no-sandbox"] * (os.geteuid() == 0)
+        subprocess.run(["chromium", *flags, page.as_uri()], check=True, capture_output=True)
+        top = Image.open(shot).convert("RGB").crop((0, 16, 1100, 1005))
+        top.quantize(256, Image.Quantize.FASTOCTREE).save(ROOT / "docs/report.png", optimize=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="nano")
     parser.add_argument("--scenes", type=int, default=60)
     parser.add_argument("--seconds", type=float, default=60)
-    parser.add_argument("--only", choices=["captures", "scenes", "jamming", "speed"])
+    parser.add_argument("--only", nargs="+", choices=[*TABLES, "picture"], default=TABLES)
     options = parser.parse_args()
-    if options.only in (None, "speed"):  # first, since a child's peak memory starts from its parent's
+    if "speed" in options.only:  # first, since a child's peak memory starts from its parent's
         speed(options.model, options.seconds)
-    if options.only in (None, "captures"):
-        captures(load_model(options.model))
-    if options.only in (None, "scenes"):
-        scenes(load_model(options.model), islice(drawn(count(FIRST_SEED)), options.scenes))
-    if options.only in (None, "jamming"):
-        jamming(load_model(options.model))
+    parts = {"captures": captures, "jamming": jamming, "picture": picture}
+    parts["scenes"] = lambda model: scenes(model, islice(drawn(count(FIRST_SEED)), options.scenes))
+    if chosen := [name for name in options.only if name in parts]:
+        model = load_model(options.model)
+    for name in chosen:
+        parts[name](model)
+        sys.stdout.flush()

@@ -83,7 +83,7 @@ def _spectrogram(picture: np.ndarray) -> str:
     levels = 10 * np.log10(picture.T[::-1] + 1e-3)
     low = max(float(np.quantile(levels, 0.1)), 0)
     shares = np.clip((levels - low) / max(float(np.quantile(levels, 0.9995)) - low, 15), 0, 1)
-    return _address(Image.fromarray(colormaps["magma"](shares, bytes=True)[..., :3]), "jpeg", quality=85)
+    return _address(Image.fromarray(colormaps["magma"](shares, bytes=True)[..., :3]), "jpeg", quality=85, subsampling=0)
 
 
 def _views(specimen: Signal) -> dict[str, str]:

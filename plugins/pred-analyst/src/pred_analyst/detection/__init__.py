@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from pred_signals import PredError, Signal
 from pred_signals.focusing import check_visible
-from pred_signals.measure.spectrum import noise_floor
+from pred_signals.measure.spectrum import noise_floor, spectrogram
 
 from .burst import Burst
 from .by_products import without_by_products
@@ -52,6 +52,9 @@ def detect(signal: Signal, progress: bool = False) -> Detections:
                 raise PredError(f"it holds over {MAX_PIECES:,} bursts; take a part, with --start and --duration")
             _draw(picture, cells, (first + np.arange(len(cells))) * len(picture) // rows)
             bar.update((first + len(cells)) * row - bar.n)
+    if rows < _COLUMNS / 2 and row > _LINES / 2:  # shorter rows draw a short recording more sharply
+        noise = pooled(floor.noise[None], 1, 2 * row // _LINES)
+        picture = spectrogram(signal, _LINES // 2, min(_COLUMNS, len(signal) * 2 // _LINES)) / noise
     return Detections(without_by_products(join(pieces, signal, row), row, len(signal)), floor, picture)
 
 
