@@ -1,4 +1,4 @@
-"""How a model does on other people's signals, asked in words with all classes open.
+"""How a model does on other people's signals, with all classes open.
 
 A folder holds recordings with an `index.json`, sets as `.npz` files, or both. The index is a list of `{file,
 sample_rate, modulation, protocol}`: `modulation` lists the accepted answers, `protocol` may be "other", and either may
@@ -16,10 +16,15 @@ from tqdm import tqdm
 
 import pred_signals
 from pred_data import Request, load_model
+from pred_model import assistant
 from pred_signals import Signal
 from pred_signals.dsp import power, resample, shift
 
-QUESTIONS = {"mr": "What modulation is this?", "pr": "What protocol is this?", "ssd": "Is there a signal?"}
+QUESTIONS = {
+    "mr": "What modulation is this?",
+    "pr": "What protocol is this?",
+    "ssd": "What kind of signal is there, and when?",
+}
 SURE = 0.5
 
 
@@ -95,7 +100,8 @@ def table(entries, answers):
         }
         cells = [over_classes((accepted(e)[0], value in accepted(e)) for e, value in said[change]) for change in copies]
         whole = [value for _, value in said["whole"]]
-        same = [value == own for change in copies[2:] for (_, value), own in zip(said[change], whole, strict=True)]
+        pairs = (pair for change in copies[2:] for pair in zip(said[change], whole, strict=True))
+        same = [value == own for (_, value), own in pairs if own]
         cells += [np.mean(same), over_classes(rate_guess(scored, accepted))]
         print(f"| `{task}` | {len(scored)} | {' | '.join(f'{cell:.1%}' for cell in cells)} |")
         for change, some in said.items():
@@ -105,7 +111,7 @@ def table(entries, answers):
 
 
 def value_of(answer):
-    return answer.value["kind"] if isinstance(answer.value, dict) else answer.value
+    return answer.value.get("kind") if isinstance(answer.value, dict) else answer.value
 
 
 def labelled_set(model, path):
@@ -125,7 +131,7 @@ def labelled_set(model, path):
     confusions = Counter(zip(labels[~right], said[~right], strict=True)).most_common(8)
     print("  misses:", ", ".join(f"{truth} as {wrong} {count}" for (truth, wrong), count in confusions) or "none")
     strong = stored["snr_db"] >= 12 if "snr_db" in stored else np.ones(len(labels), bool)
-    rng, some = np.random.default_rng(0), np.flatnonzero(strong)[::4]
+    rng, some = np.random.default_rng(0), np.flatnonzero(strong & (said != "None"))[::4]
     copies = [(said[index], copy) for index in some for _, copy in changes(signals[index], rng)]
     again = model.answer([Request(copy, task="mr") for _, copy in copies])
     same = [own == str(answer.value) for (own, _), answer in zip(copies, again, strict=True)]
@@ -143,6 +149,7 @@ def labelled_set(model, path):
 @click.option("--model", "name", default="nano", show_default=True)
 def main(folders, name):
     model = load_model(name)
+    assistant.DRAWS = 1  # they only refine the confidence of inexact answers, which is not measured here
     for folder in folders:
         indexes, sets = sorted(folder.rglob("index.json")), sorted(folder.rglob("*.npz"))
         if not indexes and not sets:

@@ -15,7 +15,7 @@ import click
 
 from pred_signals import PredError
 from pred_signals.commands.options import band_options, json_option, recording_options
-from pred_signals.files.quantities import spell
+from pred_signals.files.quantities import rounded, spell
 
 if TYPE_CHECKING:
     from pred_data import Answer, Model
@@ -111,14 +111,16 @@ def _describe(answer: Answer) -> str:
     if answer.status == "unable":
         return answer.text if answer.text.startswith(UNABLE) else UNABLE
     said = str(answer.value)
-    if isinstance(answer.value, dict):
+    if answer.task == "ajsd":
+        said = answer.text  # advice comes with its reasons
+    elif isinstance(answer.value, dict):
         said = ", ".join(_field(key, value) for key, value in answer.value.items() if value is not None)
     if (span := answer.span) is None:
         return said
     return (
         f"{said} (confidence {min(answer.confidence, 0.99):.0%})\n"
-        f"  looked at {_rounded(span.duration_s, 's')} from {spell(span.start_s, 's')} on, "
-        f"{_rounded(span.bandwidth_hz, 'Hz')} around {_rounded(span.offset_hz, 'Hz')} from the centre"
+        f"  looked at {rounded(span.duration_s, 's')} from {spell(span.start_s, 's')} on, "
+        f"{rounded(span.bandwidth_hz, 'Hz')} around {rounded(span.offset_hz, 'Hz')} from the centre"
     )
 
 
@@ -127,8 +129,6 @@ def _field(key: str, value: Any) -> str:
     unit = {"s": "s", "hz": "Hz"}.get(suffix)
     if not unit:
         return f"{key} {value}"
-    return f"{name.replace('_', ' ')} {spell(value, unit) if name == 'start' else _rounded(value, unit)}"
-
-
-def _rounded(value: float, unit: str) -> str:
-    return spell(float(f"{value:.4g}"), unit)
+    if name in ("start", "delay") and value >= 1:  # far into a recording, a microsecond still counts
+        return f"{name} {f'{value:.7f}'.rstrip('0').rstrip('.')} s"
+    return f"{name.replace('_', ' ')} {rounded(value, unit, 6 if name in ('start', 'delay') else 4)}"

@@ -2,63 +2,31 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from tempfile import TemporaryDirectory
 
 import pred_model
-from pred_data import Corpus, Example, Task
-from pred_data.corpus import MANIFEST, get_task, seeded
+from pred_data import Corpus, Request
+from pred_data.corpus import MANIFEST, get_task
 from pred_data.importers.classes import task_of
 from pred_data.importers.folder import folder
 from pred_data.importing import import_signals
 from pred_model.encoder import RecordingEncoder
-from pred_signals import PredError, Signal
-from pred_signals.dsp import from_db, power, shift, white_noise
+from pred_signals import PredError
+from pred_signals.atomic import check_free
 
+from . import rehearsal
+from .hooks import presets
 from .recipe import Preset, Stage
 
-REHEARSED = 1_500  # simulated signals of each task that the model has
-LEAST_OWN = 1_200  # the user's signals are repeated, with changes, until there are this many
-_MODULATION = re.compile(r"(?i)[pfam]sk|qam|pam|ofdm")
-
-
-@dataclass(frozen=True)
-class Rehearsal(Corpus):
-    """Each task's first `REHEARSED` signals are simulated, if it is among `known`. The rest come from `own`."""
-
-    own: Corpus = Corpus({})  # noqa: RUF009 (it is frozen)
-    known: tuple[str, ...] = ()
-
-    @property
-    def description(self) -> dict[str, Any]:
-        return super().description | {"own": self.own.description}
-
-    def task(self, name: str) -> Task:
-        added = self.own.task(name).labels if name in self.own.sizes else ()
-        return get_task(name).with_labels([*(get_task(name).labels if name in self.known else ()), *added])
-
-    def example(self, task: str, split: str, index: int) -> Example:
-        own = index - REHEARSED * (task in self.known)
-        if own < 0:
-            return super().example(task, split, index)
-        copy, place = divmod(own, self.own.sizes[task][split])
-        example = self.own.example(task, split, place)
-        may_move = task != "ei"  # a device is known by its carrier
-        return (
-            replace(example, signal=_changed(seeded("copy", task, own), example.signal, may_move)) if copy else example
-        )
-
-
-def _changed(rng: np.random.Generator, signal: Signal, may_move: bool) -> Signal:
-    """At another phase, a little off frequency, and with more noise."""
-    samples = shift(signal.samples, may_move * rng.normal(0, 0.02), rng.random())
-    noise = white_noise(rng, len(samples)) * np.sqrt(power(samples).mean() / from_db(rng.uniform(5, 40)))
-    return Signal(samples + noise, signal.sample_rate, signal.center_frequency)
+SCORED = 200  # of the signals that were held back
+_MODULATION = re.compile(r"(?i)[pfam]sk|qam|pam|ofdm|ook|ppm|ssb|[nw]b?fm")
+_LESSON = Stage(
+    "own", "answers", (), epochs=3, learning_rate=4e-4, encoder_learning_rate=2e-4, views_alone=0.1, save_steps=100
+)
 
 
 def adaptation(start: str, read: Callable[[], Corpus]) -> Preset:
@@ -70,24 +38,29 @@ def adaptation(start: str, read: Callable[[], Corpus]) -> Preset:
     own = read()  # only now, so that a mistyped model leaves nothing behind
     if empty := [task for task, size in own.sizes.items() if not size["train"]]:
         raise PredError(f"the corpus has no training signals for {', '.join(empty)}; it can only be evaluated on")
-    counts = {task: max(LEAST_OWN, size["train"]) for task, size in own.sizes.items()}
-    sizes = {
-        task: {"train": REHEARSED * (task in config.tasks) + counts.get(task, 0), "test": 0}
-        for task in [*config.tasks, *counts]
-    }
+    plain = Corpus({task: {"train": rehearsal.REHEARSED, "test": 0} for task in config.tasks})
+    old = presets[start].corpus.with_tasks(list(config.tasks)) if start in presets else plain
     measuring = tuple(name for name, encoder in network.encoders.items() if isinstance(encoder, RecordingEncoder))
-    stage = Stage(
-        "own", "answers", measuring, epochs=3, learning_rate=4e-4, encoder_learning_rate=2e-4, views_alone=0.1
-    )
     return Preset(
-        Rehearsal(sizes, seed=1, own=own, known=tuple(config.tasks)),
+        rehearsal.Rehearsal.of(replace(old, seed=1), own),
         config.encoders,
         config.decoder_settings,
         vocabulary=0,
-        stages=(stage,),
+        stages=(replace(_LESSON, encoders=measuring),),
         lettered=any(task.get("lettered", True) for task in config.tasks.values()),
         serves=dict.fromkeys(measuring, ()),
     )
+
+
+def held_back_scores(place: Path, own: Corpus) -> Iterator[str]:
+    """A line for each of the user's tasks, on how the model does on signals that it did not learn from."""
+    model = pred_model.load(place)
+    for name, size in own.sizes.items():
+        if examples := [own.example(name, "test", index) for index in range(min(SCORED, size["test"]))]:
+            answers = model.answer([Request(each.signal, task=name) for each in examples])
+            pairs = zip(answers, examples, strict=True)
+            right = sum(own.task(name).score(answer.value, each.truth) for answer, each in pairs)
+            yield f"{name}: right on {right:.0f} of {len(examples)} signals from recordings that were held back"
 
 
 def own_corpus(data: Path, out: Path | None, task: str | None, sample_rate: float | None) -> Corpus:
@@ -98,16 +71,25 @@ def own_corpus(data: Path, out: Path | None, task: str | None, sample_rate: floa
         return Corpus.load(data)
     if out is None:
         raise PredError(f"{data} must be imported first; give --out, or use `pred data import folder`")
-    kept, partial = (Path(f"{out.resolve()}.{suffix}") for suffix in ("corpus", "partial"))
-    if kept.exists() and partial.exists():
-        return Corpus.load(kept)
+    check_free(out)
+    kept = Path(f"{out.resolve()}.corpus")
     signals = folder(data, task=task or _task_for_new_classes(data), sample_rate=sample_rate)
-    return import_signals(signals, kept, f"folder {data.resolve().name}")
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".draft-", dir=kept.parent) as scratch:
+        fresh = import_signals(signals, draft := Path(scratch, kept.name), f"folder {data.resolve().name}")
+        for store in fresh.stores:
+            if taken := set(store.labels) & set(get_task(store.task).simulated):
+                raise PredError(f"{min(taken)} is the name of a simulated device; give your classes other names")
+        if not kept.exists():
+            draft.rename(kept)
+        elif Corpus.load(kept).fingerprint != fresh.fingerprint:
+            raise PredError(f"{kept} holds other recordings than {data}; remove it, or choose another --out")
+    return Corpus.load(kept)
 
 
 def _task_for_new_classes(data: Path) -> str | None:
     """Subfolders that no task knows name modulations if they are spelt like them, and otherwise protocols."""
-    names = [each.name for each in data.glob("[!.]*") if each.is_dir()]
+    names = [each.name for each in data.glob("[!.]*") if each.is_dir() and each.name != "__MACOSX"]
     with suppress(PredError):
         return task_of(names) if names and not any(data.glob("index.*")) else None
     task = "mr" if all(map(_MODULATION.search, names)) else "pr"

@@ -83,9 +83,12 @@ def train(
     elif nproc and not ranks.is_launched():
         _launch(preset, nproc)
     else:
-        from . import training
+        from . import adapting, rehearsal, training
 
         training.train(preset, out, workers, start)
+        if isinstance(preset.corpus, rehearsal.Rehearsal):
+            for line in adapting.held_back_scores(out, preset.corpus.own):
+                click.echo(line, err=True)
         if ranks.is_first():
             click.echo(json.dumps({"model": str(out)}) if as_json else f"Wrote {out}", err=not as_json)
 
