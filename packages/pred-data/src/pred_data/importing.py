@@ -116,7 +116,7 @@ class _Intake:
         for split, numbers in splits.items():
             present = set(np.unique(np.asarray(self.classes)[numbers]).tolist())
             absent = [label for label in labels if self.labels[label] not in present]
-            if absent or not len(numbers):
+            if (absent or not len(numbers)) and not (split == "train" and in_test.all()):  # a set for testing only
                 what = ", ".join(absent[:10]) + ", ..." * (len(absent) > 10) if len(numbers) else "any kind"
                 _log.warning(f"The {split} split of {name} has no signal of {what}: a recording is never divided")
         if len(labels) == 1:  # a choice needs something to choose from
