@@ -1,7 +1,7 @@
 """Cached decoding. The questions about a signal share its prefix, and its bursts write each answer together."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import torch
 from torch import Tensor
@@ -70,7 +70,7 @@ class Prompts:
     ) -> list[Generated]:
         """A text for each of `(groups, writers)` that is `busy`. A group's logits are averaged at every step."""
         device, end, cache = self.network.device, self.tokenizer.eos_token_id, DynamicCache()
-        for number, layer in enumerate(self.cache.layers):
+        for number, layer in enumerate(cast(list[Any], self.cache.layers)):
             cache.update(self.packing.unpack(layer.keys, rows), self.packing.unpack(layer.values, rows), number)
         logits, seen, positions = (each[rows][:, writers] for each in (self.logits, self.seen, self.positions))
         itself = torch.eye(len(writers), dtype=torch.bool, device=device).expand(len(seen), -1, -1)

@@ -1,7 +1,7 @@
 """Encoders, projectors and the decoder, as one Hugging Face model."""
 
 from collections.abc import Mapping
-from typing import NotRequired, Self, TypedDict
+from typing import Any, NotRequired, Self, TypedDict
 
 import torch
 from torch import Tensor, nn
@@ -32,6 +32,8 @@ class Segments(TypedDict):
 
 class PredModel(PreTrainedModel):
     config: PredConfig
+    decoder: Any  # any causal LM
+    width: int
     _supports_sdpa = True
     supports_gradient_checkpointing = True
     accepts_loss_kwargs = True

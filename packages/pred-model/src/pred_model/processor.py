@@ -43,7 +43,7 @@ class Row:
 class PredProcessor:
     def __init__(self, config: PredConfig, tokenizer: PreTrainedTokenizerBase, encoders: Mapping[str, Encoder]) -> None:
         self.config, self.tokenizer, self.encoders = config, tokenizer, encoders
-        self.boundary = OWN_BOUNDARY if config.own_boundary else tokenizer.convert_tokens_to_ids(BOUNDARY)
+        self.boundary = OWN_BOUNDARY if config.own_boundary else cast(int, tokenizer.convert_tokens_to_ids(BOUNDARY))
         self.opening, self.closing = self._chat("user")
 
     def _chat(self, *roles: str) -> list[list[int]]:

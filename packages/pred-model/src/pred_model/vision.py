@@ -1,6 +1,6 @@
 """The paper's vision tower."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import nn
@@ -26,7 +26,7 @@ class SiglipEncoder(ViewEncoder):
         config: Any = SiglipVisionConfig(**tower)
         config.vision_use_head = False
         config.num_hidden_layers += 1 + (layer or -1)
-        self.tower: Any = SiglipVisionModel(config)
+        self.tower = cast(Any, SiglipVisionModel(config))
         if layer:
             self.tower.post_layernorm = nn.Identity()
         self.size, self.width = config.image_size, config.hidden_size

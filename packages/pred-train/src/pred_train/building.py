@@ -94,8 +94,9 @@ def extend(network: PredModel, preset: Preset) -> None:
             task["encoders"] = old["encoders"] + [each for each in task["encoders"] if each in added]
         tasks[name] = task
     views = [view for view in _views(preset) if view not in config.views]
-    config.tasks, config.views, old = tasks, config.views + views, network.view_embedding.weight.detach()
-    network.view_embedding = nn.Embedding.from_pretrained(nn.functional.pad(old, (0, 0, 0, len(views))), freeze=False)
+    config.tasks, config.views = tasks, config.views + views
+    longer = nn.functional.pad(network.view_embedding.weight.detach(), (0, 0, 0, len(views)))
+    network.view_embedding = nn.Embedding.from_pretrained(longer, freeze=False)
 
 
 def _config(preset: Preset, decoder: Mapping[str, Any], learned: PreTrainedTokenizerFast | None) -> PredConfig:

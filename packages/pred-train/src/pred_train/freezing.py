@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from typing import cast
 
 from torch import nn
 
@@ -45,6 +46,6 @@ def merge_adapters(network: PredModel, gathered: Callable[[nn.Module], AbstractC
 
     for name, module in list(network.decoder.named_modules()):
         if isinstance(module, LoraLayer):
-            with gathered(module):
+            with gathered(cast(nn.Module, module)):
                 module.merge()
             network.decoder.set_submodule(name, module.get_base_layer())

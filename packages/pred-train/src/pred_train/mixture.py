@@ -26,7 +26,7 @@ class Mixture:
             name: seeded(stage.name, name, preset.seed).permutation(counts[name])[: round(share * counts[name])]
             for name, share in stage.general.items()
         }
-        self.samples = {name: len(some) for name, some in (*pairs.items(), *self.general.items())}
+        self.samples = {name: len(some) for part in (pairs, self.general) for name, some in part.items()}
         self._parts: list[tuple[str, range | np.ndarray]] = [*self.signals.items(), *self.general.items()]
         self._starts = np.cumsum([0, *(len(some) for _, some in self._parts)]).tolist()
 

@@ -13,7 +13,7 @@ from pred_signals import PredError
 
 from .recipe import SIGNALS, Preset, Stage
 
-T = TypeVar("T", Preset, Stage, Generated, Published)
+T = TypeVar("T", bound=Preset | Stage | Generated | Published)
 
 ALL = "all"  # the table of `stages` that changes every stage
 
@@ -119,6 +119,10 @@ def _changed(thing: T, changes: Mapping[str, Any], where: str) -> T:
         try:
             values[key] = TypeAdapter(hints[key]).validate_python(value, extra="forbid")
         except ValidationError as error:
-            first = error.errors()[0]
-            raise PredError(f"{'.'.join(map(str, [where + key, *first['loc']]))}: {first['msg']}") from error
+            raise PredError(_cause(where + key, error)) from error
     return replace(thing, **values)
+
+
+def _cause(setting: str, error: ValidationError) -> str:
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, [setting, *first['loc']]))}: {first['msg']}"

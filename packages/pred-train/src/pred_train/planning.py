@@ -103,12 +103,11 @@ def _memory(preset: Preset, stage: Stage, network: PredModel, ranks: int | None)
         return stage.batch_size * tokens * (config.num_hidden_layers * kept + 2 * layer)
 
     config: PredConfig = network.config
-    towers = [each for each in network.encoders.values() if hasattr(each, "tower")]
+    encoders: list[Any] = list(network.encoders.values())
+    towers = [each for each in encoders if hasattr(each, "tower")]
     views = max((len(task["views"]) for task in config.tasks.values()), default=0) * bool(stage.signals(preset.corpus))
     tiles = max(views, (stage.tiling.grid**2 + (stage.tiling.grid > 1)) * bool(stage.general))
-    prefix = max(views, stage.tiling.budget * bool(stage.general)) * sum(
-        each.tokens for each in network.encoders.values()
-    )
+    prefix = max(views, stage.tiling.budget * bool(stage.general)) * sum(each.tokens for each in encoders)
     tokens = min(prefix + ANSWER_TOKENS, stage.max_tokens or config.longest)
     seeing = sum(activations(each.tower.config, tiles * each.patches**2) for each in towers if stage.encoders)
     logits = stage.batch_size * ANSWER_TOKENS * len(table) * (value + 8)

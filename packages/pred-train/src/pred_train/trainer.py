@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch.utils.data import Sampler
@@ -59,13 +59,13 @@ class StageTrainer(Trainer):
         if ranks.is_first():
             self.add_callback(_Progress(stage.name))
             self.add_callback(TensorBoardCallback(SummaryWriter(logs, purge_step=_step_of(last) + 1 if last else 0)))
-        self.train(resume_from_checkpoint=last and str(last))
+        self.train(resume_from_checkpoint=str(last) if last else None)
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         """The encoders have groups of their own, and no group is empty."""
         if self.optimizer is not None:
             return self.optimizer
-        optimizer, learner = super().create_optimizer(model), model or self.model
+        optimizer, learner = super().create_optimizer(model), cast(torch.nn.Module, model or self.model)
         seeing = {id(each) for name, each in learner.named_parameters() if name.startswith("encoders.")}
         groups, optimizer.param_groups = optimizer.param_groups, []
         for is_encoder, rate in {False: None, True: self.stage.encoder_learning_rate}.items():

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from transformers import PreTrainedTokenizerFast, set_seed
@@ -156,7 +156,7 @@ class _Run:
         unset_hf_deepspeed_config()
         ranks.first(lambda: self._save(network, processor, target, weights))
         if ranks.is_launched():
-            trainer.model_wrapped.destroy()
+            cast(Any, trainer.model_wrapped).destroy()  # DeepSpeed's engine
         trainer.accelerator.free_memory()
 
     def _save(self, network: PredModel, processor: PredProcessor, target: Path, weights: Any) -> None:
