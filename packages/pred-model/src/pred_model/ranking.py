@@ -45,7 +45,7 @@ def pick(task: Task, choices: Sequence[str], probabilities: np.ndarray) -> Gener
     count, others = len(choices), max(1, (len(task.labels) or VALUES) - len(choices))
     elsewhere = max(0, 1 - probabilities.sum())
     against = count * (declined / (count + others) + LEFT_OUT * elsewhere / others) / (1 - LEFT_OUT)
-    label = choices[offered.argmax()] if offered.sum() > against else None
+    label = choices[int(offered.argmax())] if offered.sum() > against else None
     return Generated(
         letter_answer(choices, label), float((offered.max() if label else against) / (offered.sum() + against))
     )

@@ -178,7 +178,8 @@ class _Run:
     def _streaming_workers(self) -> int:
         spare = cores() // int(os.environ.get("LOCAL_WORLD_SIZE", os.environ.get("LOCAL_SIZE", 1))) - 1
         default = min(spare, MAX_WORKERS) if torch.cuda.is_available() else 0  # a CPU's cores are busy training
-        return max(default, 0) if self.workers is None else self.workers
+        wanted = max(default, 0) if self.workers is None else self.workers
+        return wanted if hasattr(os, "fork") else 0  # they inherit the stream
 
 
 def _load(folder: Path, dtype: torch.dtype) -> tuple[PredModel, PredProcessor]:

@@ -44,7 +44,8 @@ class LearnTruth(Objective):
 
     def collate(self, records: Sequence[Record]) -> dict[str, Any]:
         prepared = [{name: each[name] for name in self.stage.encoders if name in each} for each, _ in records]
-        notes = [note["truth"] if each else {} for each, (_, note) in zip(prepared, records, strict=True)]
+        pairs = zip(prepared, records, strict=True)
+        notes: list[dict[str, Any]] = [note["truth"] if each else {} for each, (_, note) in pairs]
         targets = {
             field: torch.tensor([classes[note[field]] if field in note else IGNORED for note in notes])
             for field, classes in self.classes.items()
