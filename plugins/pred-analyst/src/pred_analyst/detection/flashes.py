@@ -88,8 +88,10 @@ def _bands(levels: np.ndarray) -> Iterator[tuple[float, float]]:
     """The edges, in bins, of each band that has flashes."""
     is_hot = np.zeros(levels.shape, bool)
     for height, width in _SCALES:
-        rows, bins = np.divmod(np.flatnonzero(pooled(levels, height, width) > threshold(height, width)), _BINS // width)
-        is_hot[: len(levels) // height * height].reshape(-1, height, _BINS // width, width)[rows, :, bins] = True
+        rows, columns = np.divmod(
+            np.flatnonzero(pooled(levels, height, width) > threshold(height, width)), _BINS // width
+        )
+        is_hot[: len(levels) // height * height].reshape(-1, height, _BINS // width, width)[rows, :, columns] = True
     rows = np.unique(np.flatnonzero(is_hot) // _BINS)
     levels, is_hot, taken = levels[rows], is_hot[rows], np.zeros(_BINS, bool)
     for _ in range(_MOST_BANDS):

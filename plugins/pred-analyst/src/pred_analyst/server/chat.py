@@ -114,7 +114,8 @@ def _answer(chat: _Chat, model: Model) -> Answer:
     pictures = [part.image_url.url for each in chat.messages for part in each.parts if isinstance(part, _Picture)]
     attached = [[part.file for part in each.parts if isinstance(part, _File)] for each in chat.messages]
     reading = chat.pred.model_dump(include={"rate", "freq", "format"})
-    options = chat.pred.model_dump(exclude=set(reading)) | {"images": _images(pictures)}
+    options = chat.pred.model_dump(exclude=set(reading))
+    options["images"] = _images(pictures)
     if not (files := next(filter(None, reversed(attached)), None)):
         question = "\n".join(filter(None, (message.text for message in chat.messages)))
         return model.answer([Request(None, question, **options)])[0]
