@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from pred_data import load_model
+from pred_signals import PredError, registry
 from pred_signals.registry import SIBLINGS, entries
 
 
@@ -69,3 +71,13 @@ def test_the_packages_that_messages_name_are_the_right_ones():
             assert set(names) == {name for name, each in entries(things).items() if each.plugin.split()[0] == package}
     foreign = {name for name, each in entries("commands").items() if not each.plugin.startswith("pred-signals")}
     assert foreign == {name for offered in SIBLINGS.values() for name in offered.get("commands", ())}
+
+
+@pytest.mark.parametrize(
+    ("name", "package"),
+    [("nano", "pred-nano"), ("mine", "pred-model"), ("predictions:a.jsonl", "pred-eval"), ("served:x", "pred-analyst")],
+)
+def test_a_model_whose_package_is_missing_names_it(monkeypatch, name, package):
+    monkeypatch.setattr(registry, "entries", lambda things: {})
+    with pytest.raises(PredError, match=f"install {package} "):
+        load_model(name)

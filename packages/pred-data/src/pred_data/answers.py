@@ -58,6 +58,8 @@ def load_model(name: str | PathLike[str] = DEFAULT_MODEL) -> Model:
         return model_loaders[loader](place)
     if isinstance(name, str) and not Path(name).is_dir():
         models.refuse_uninstalled(name)
+        if place:
+            model_loaders.refuse_uninstalled(loader)
     if "checkpoint" not in model_loaders:
         raise PredError(f"{name} is not a registered model; install pred-model to load checkpoints")
     return model_loaders["checkpoint"](str(name))

@@ -17,12 +17,16 @@ hookimpl = pluggy.HookimplMarker("pred")
 # What PReD's other packages register, so that a user who lacks one can be told which.
 SIBLINGS: dict[str, dict[str, tuple[str, ...]]] = {
     "pred-data": {"commands": ("data",)},
-    "pred-model": {"commands": ("ask",)},
+    "pred-model": {"commands": ("ask",), "model_loaders": ("checkpoint", "transformers")},
     "pred-train": {"commands": ("train",)},
-    "pred-eval": {"commands": ("eval",), "models": ("random", "blind", "classical")},
+    "pred-eval": {
+        "commands": ("eval",),
+        "models": ("random", "blind", "classical"),
+        "model_loaders": ("openai", "predictions"),
+    },
     "pred-iq-encoder": {"encoders": ("iq", "segment", "pulses", "signatures", "fingerprint", "interference")},
     "pred-nano": {"models": ("nano",), "presets": ("nano",)},
-    "pred-analyst": {"commands": ("analyze", "enroll", "serve")},
+    "pred-analyst": {"commands": ("analyze", "enroll", "serve"), "model_loaders": ("served",)},
 }
 
 
@@ -79,8 +83,9 @@ class Registry(Generic[T]):
         """If the name belongs to one of PReD's packages that is missing, say which."""
         for package, offered in SIBLINGS.items():
             if name in offered.get(self.things, ()) and name not in self:
+                thing = self.things.removesuffix("s").replace("_", " ")
                 raise PredError(
-                    f"the {self.things.removesuffix('s')} {name!r} is not installed; install {package} "
+                    f"the {thing} {name!r} is not installed; install {package} "
                     "from PReD's repository or wheels, as its docs/installing.md shows"
                 )
 

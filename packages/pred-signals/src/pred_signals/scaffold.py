@@ -45,9 +45,9 @@ def write_plugin(name: str, kind: str) -> None:
     if owner := entries(f"{kind}s").get(name):
         raise PredError(f"{owner.plugin} already has a {kind} named {name}; choose another name")
     check_free(Path(name))
-    release = ".".join(version("pred-signals").split(".")[:2])
+    release = version("pred-signals")  # the sibling may not be installed yet
     values = {
-        "dependencies": ", ".join(f'"{each}"' for each in (f"{sibling}~={release}.0", *libraries)),
+        "dependencies": ", ".join(f'"{each}"' for each in (f"{sibling}~={release}", *libraries)),
         "usage": "\n".join(usage).format(name),
     }
     folders = {

@@ -70,6 +70,9 @@ class Syllabus:
         for what, field, names in (("task", "name", tasks), ("split", "split", splits)):
             there = list(dict.fromkeys(getattr(exam, field) for exam in chosen))
             if absent := [name for name in names if name not in there]:
-                raise PredError(f"the tests have no {what} {absent[0]!r} to choose; they have {', '.join(there)}")
+                raise PredError(
+                    f"the tests have no {what} {absent[0]!r} to choose; they have {', '.join(there)}. "
+                    "For others, give a corpus that has them with --data"
+                )
             chosen = [exam for exam in chosen if not names or getattr(exam, field) in names]
         return chosen

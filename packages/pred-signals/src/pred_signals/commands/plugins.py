@@ -35,4 +35,4 @@ def plugins(context: click.Context, as_json: bool) -> None:
 def new(name: str, kind: str) -> None:
     """Write a working package, with its tests, into ./NAME."""
     write_plugin(name, kind)
-    click.echo(f"Wrote ./{name}. Install it with `pip install --editable ./{name}` (or `uv pip`); its README has more.")
+    click.echo(f"Wrote ./{name}. Install it with `uv pip install --editable ./{name}`; its README has more.")
