@@ -6,7 +6,7 @@ from pred_signals.scenes import Emitter, Scene
 
 
 class Scripted:
-    """A model that gives each task one `(value, confidence)`, and declines the others."""
+    """A model that gives each task one `(value, confidence)` and perhaps a text, and declines the others."""
 
     def __init__(self, **said):
         self.said, self.asked = said, []
@@ -18,8 +18,8 @@ class Scripted:
     def _answer(self, task):
         if task not in self.said:
             return Answer("Unable to answer", None, task, "unable", 0.0, None)
-        value, confidence = self.said[task]
-        return Answer("Said.", {"kind": value} if task == "ssd" else value, task, "answered", confidence, None)
+        value, confidence, text = (*self.said[task], "Said.")[:3]
+        return Answer(text, {"kind": value} if task == "ssd" else value, task, "answered", confidence, None)
 
 
 @pytest.fixture(scope="session")

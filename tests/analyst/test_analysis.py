@@ -62,6 +62,13 @@ def test_a_model_that_sees_jammers_everywhere_is_not_asked(scripted):
     assert "ajsd" not in alarmist.asked
 
 
+def test_the_models_advice_says_what_its_percentages_are_of(scripted):
+    jammed = Scene([LINK, Emitter("tone", offset_hz=170e3, snr_db=17)], 1e6, 0.1).signal
+    model = scripted(ajsd=({"interference": ["tone"], "action": "notch", "params": {}}, 0.9, "A tone at +5%."))
+    (said,) = analyze(jammed, model).summaries()
+    assert said["advice"]["text"].startswith("A tone at +5%. Percentages are of what was looked at: ")
+
+
 def test_without_a_model_of_jamming_the_advice_is_a_filter(scripted):
     jammed = Scene([LINK, Emitter("tone", offset_hz=170e3, snr_db=17)], 1e6, 0.1).signal
     (said,) = analyze(jammed, scripted()).summaries()

@@ -112,6 +112,46 @@ def test_the_users_annotations_and_edits_outlive_a_second_run(run, scene, tmp_pa
     assert path.with_suffix(".sigmf-data").read_bytes() == data
 
 
+@pytest.mark.parametrize("edit", [{"core:sample_count": 7}, {"core:freq_lower_edge": 9e8}, {"pred:emitter": "garage"}])
+def test_any_edit_of_an_annotation_outlives_a_second_run(run, scene, tmp_path, edit):
+    save(scene.signal, path := tmp_path / "own.sigmf-meta")
+    run(path, "--sigmf", path)
+    first = validated(path)
+    first["annotations"][0] |= edit
+    path.write_text(json.dumps(first, sort_keys=True))
+    run(path, "--sigmf", path)
+    second = validated(path)["annotations"]
+    assert (len(second), first["annotations"][0] in second) == (5, True)
+
+
+def test_a_pair_named_twice_and_an_archive_each_get_one_copy(run, scene, tmp_path):
+    save(scene.signal, tmp_path / "pair.sigmf-meta")
+    save(scene.signal, tmp_path / "packed.sigmf.gz")
+    assert run(*tmp_path.iterdir(), "--sigmf", tmp_path / "out").exit_code == 0
+    lengths = {path.stem: len(load(path)) for path in tmp_path.glob("out/*.sigmf-meta")}
+    assert lengths == {"pair": 100_000, "packed": 100_000}
+
+
+def test_a_report_replaces_only_a_report(run, recording, tmp_path):
+    (mine := tmp_path / "index.html").write_text("<p>My notes")
+    with pytest.raises(PredError, match="not a report"):
+        run(recording, "--html", mine)
+    assert mine.read_text() == "<p>My notes"
+    assert [run(recording, "--html", tmp_path / "report.html").exit_code for _ in range(2)] == [0, 0]
+
+
+def test_an_unforeseen_failure_loses_no_other_file(run, recording, tmp_path, monkeypatch):
+    def loading(file, **reading):
+        return load(file, **reading) if file == recording else None
+
+    monkeypatch.setattr("pred_signals.load", loading)
+    result = run(recording, "odd.cu8", "--json", "--html", tmp_path / "report.html")
+    found = json.loads(result.stdout)
+    assert (result.exit_code, len(found["signals"])) == (1, 4)
+    assert found["files"][1]["error"].startswith("odd.cu8: PReD failed")
+    assert (tmp_path / "report.html").read_text().count("<svg") == 1
+
+
 def test_a_copy_keeps_other_peoples_annotations(run, shared, tmp_path):
     source = shared / "captures/c30.sigmf-meta"
     run(source, "--sigmf", target := tmp_path / "copy.sigmf-meta")

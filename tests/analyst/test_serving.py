@@ -12,15 +12,19 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import h5py
+import numpy as np
 import openai
 import pytest
+import soundfile
 from PIL import Image
+from scipy.io import savemat
 from selenium import webdriver
 from selenium.webdriver.support.ui import WebDriverWait
 
 from pred_analyst.server import create_app
-from pred_data import Request, load_model
-from pred_signals import PredError, save, simulate
+from pred_data import Answer, Request, load_model
+from pred_signals import PredError, Signal, save, simulate
 
 TOKEN = "a-long-test-token"
 QUESTION = "What modulation is this?"
@@ -139,7 +143,8 @@ def test_the_token_is_needed(client):
 
 def test_a_served_model_answers_as_the_local_one(address, model, monkeypatch):
     served, signal = load_model(f"served:{address}/v1"), simulate("QAM16", 2048, snr_db=15, seed=3)
-    requests = [Request(signal, QUESTION), Request(signal, task="mr", choices=["BPSK", "QAM16"])]
+    cut = Signal(signal.samples, signal.sample_rate, start_s=2.0, offset_hz=50e3)
+    requests = [Request(signal, QUESTION), Request(cut, task="mr", choices=["BPSK", "QAM16"])]
     with pytest.raises(PredError, match="token"):
         served.answer(requests)
     monkeypatch.setenv("PRED_TOKEN", TOKEN)
@@ -200,6 +205,51 @@ def test_a_bad_upload_is_refused_with_its_cause(local, content, name, status, ca
     reply = local.post("/recordings", data={"file": (io.BytesIO(bytes(content)), name)})
     assert reply.status_code == status
     assert cause in reply.json["error"]["message"]
+
+
+def write_packed(path, length):
+    """Samples that shrink to next to nothing."""
+    samples = np.resize([0.5, 0.5j], length)
+    if path.stem == "classic":
+        savemat(path, {"fs": 1e6, "iq": samples}, do_compression=True)
+    elif path.stem == "hdf5":
+        with h5py.File(path, "w", userblock_size=512) as file:
+            file.create_dataset("iq", data=samples, compression="gzip")
+    else:
+        soundfile.write(path, np.full((length, 2), 0.5), 48_000, format="FLAC")
+
+
+@pytest.mark.parametrize("name", ["classic.mat", "hdf5.mat", "flac.wav"])
+@pytest.mark.parametrize(("length", "status"), [(5000, 200), (600_000, 400)])
+def test_the_limit_holds_for_what_an_upload_unpacks_to(local, tmp_path, name, length, status):
+    write_packed(path := tmp_path / name, length)
+    reply = local.post("/recordings", data={"file": (io.BytesIO(path.read_bytes()), name), "rate": "1M"})
+    assert (reply.status_code, "unpacks to over 1 MB" in reply.text) == (status, status == 400)
+
+
+@pytest.mark.parametrize(("kind", "status"), [("sigmf", 200), ("sigmf.gz", 400), ("sigmf.xz", 400), ("sigmf.zip", 400)])
+def test_a_compressed_archive_is_known_under_any_name(local, tmp_path, kind, status):
+    save(simulate("QPSK", 4096, snr_db=20, seed=0), path := tmp_path / f"x.{kind}")
+    reply = local.post("/recordings", data={"file": (io.BytesIO(path.read_bytes()), "x.sigmf")})
+    assert (reply.status_code, "unpack it" in reply.text) == (status, status == 400)
+
+
+@pytest.mark.parametrize(
+    ("task", "status", "text", "value", "said"),
+    [
+        ("spe", "answered", "<pulses>count 4</pulses>", {"count": 4}, "count 4. Looked at"),
+        ("spe", "answered", "", {"pulse_width_s": 2e-6, "period_s": None, "count": 1}, "pulse width 2 us, count 1."),
+        ("ajsd", "answered", "A tone at +5%.", {"action": "notch"}, "A tone at +5%. Looked at"),
+        ("pr", "unparsed", "<protocol>", None, "Unable to answer."),
+    ],
+)
+def test_the_page_words_each_kind_of_answer(scripted, recording, task, status, text, value, said):
+    client = create_app(model := scripted()).test_client()
+    key = client.post("/recordings", data={"file": (io.BytesIO(recording.read_bytes()), recording.name)}).json["id"]
+    model.answer = lambda requests: [Answer(text, value, task, status, 0.5, requests[0].signal.span)]
+    assert (
+        client.post(f"/recordings/{key}/questions", json={"signal": 1, "question": "?"}).json["said"].startswith(said)
+    )
 
 
 @pytest.mark.parametrize(

@@ -5,15 +5,13 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from pred_signals import PredError
+from pred_signals.commands.failures import noting_error
 from pred_signals.commands.options import band_options, json_option, recording_options
 from pred_signals.files.quantities import rounded, spell
 
@@ -52,13 +50,13 @@ def ask(
     model: Model | None = None if gallery is None else _with_gallery(gallery, model_name)
     results: list[dict[str, Any]] = [{"file": file} for file in files]
     for file, result in zip(files, results, strict=True):
-        with _noting_error(result):
+        with noting_error(result):
             signal = load(file, **reading)
             check_visible(signal, offset_hz, bandwidth_hz)
         if "error" in result:
             continue
         model = model or load_model(model_name)  # slow, so only once there is something to ask about
-        with _noting_error(result), watched(signal, "reading") as shown:  # a long file may be bad further in
+        with noting_error(result), watched(signal, "reading") as shown:  # a long file may be bad further in
             answer = model.answer([Request(shown, question, task, offered, offset_hz, bandwidth_hz)])[0]
             result |= asdict(answer)
         if not as_json and "error" not in result:
@@ -73,16 +71,6 @@ def _with_gallery(gallery: str, model_name: str) -> Model:
     from .gallery import WithGallery
 
     return WithGallery(gallery, model_name)
-
-
-@contextmanager
-def _noting_error(result: dict[str, Any]) -> Iterator[None]:
-    try:
-        yield
-    except PredError as error:
-        named = f"{Path(result['file'])}: "
-        result["error"] = named + str(error).removeprefix(named)
-        click.echo(f"Error: {result['error']}", err=True)
 
 
 def _split(arguments: tuple[str, ...], task: str | None) -> tuple[tuple[str, ...], str | None]:

@@ -11,6 +11,7 @@ from pred_signals.filters.findings import ACTIONS
 from .detection import Burst
 from .findings import Claim, Group
 from .isolation import Isolator
+from .wording import stretch
 
 _ELSEWHERE = "Another signal overlaps it in time and frequency. Move one of the two to a free channel."
 _CHECKED = 200  # bursts of a group, the strongest
@@ -49,7 +50,10 @@ def advise(model: Model, interference: Interference) -> Claim:
     """The model's advice; where it has none, the filter that fits, or another channel."""
     answer = model.answer([Request(interference.specimen, task="ajsd")])[0]
     if answer.status == "answered" and answer.value["interference"] and answer.value["action"] != "none":
-        return Claim(answer.value | {"text": re.sub(r"</?\w+>", "", answer.text)}, answer.confidence)
+        text = re.sub(r"</?\w+>", "", answer.text)
+        if "%" in text:
+            text += f" Percentages are of what was looked at: {stretch(answer.span or interference.specimen.span)}."
+        return Claim(answer.value | {"text": text}, answer.confidence)
     kind = interference.kinds[0]
     text = f"There is {kind} interference on it, which pred mitigate may filter out." if kind in ACTIONS else _ELSEWHERE
     value = {"interference": interference.kinds, "action": ACTIONS.get(kind, "retune"), "params": {}, "text": text}

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zlib
 from bisect import bisect_right
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from pred_signals.files.sigmf import Metadata, first_index, read_metadata
 from .findings import NAMED, Analysis
 
 GENERATOR = "pred analyze"
+_SEAL = "pred:checksum"
 _LAYOUT = ("core:dataset", "core:trailing_bytes", "core:header_bytes", "core:metadata_only")
 
 
@@ -70,26 +72,16 @@ def _are_alike(one: Signal, other: Signal) -> bool:
 
 
 def _is_replaced(note: Metadata, layout: Metadata, analysis: Analysis) -> bool:
-    """Whether an earlier analysis of the same stretch wrote it, and the user has not relabelled or added to it."""
+    """Whether an earlier analysis of the same stretch wrote it, and the user has changed nothing in it."""
     start = note.get("core:sample_start", 0) - first_index(layout) - round(analysis.span.start_s * analysis.sample_rate)
-    is_untouched = all(key.startswith("pred:") or key in _WRITTEN for key in note) and note.get("core:label") == _label(
-        note, "pred:"
-    )
-    return (
-        note.get("core:generator") == GENERATOR
-        and is_untouched
-        and 0 <= start < analysis.span.duration_s * analysis.sample_rate
-    )
+    return note.get(_SEAL) == _seal(note) and 0 <= start < analysis.span.duration_s * analysis.sample_rate
 
 
-_WRITTEN = {
-    f"core:{key}"
-    for key in ("sample_start", "sample_count", "freq_lower_edge", "freq_upper_edge", "label", "generator")
-}
-
-
-def _label(fields: Metadata, prefix: str = "") -> str:
-    return next(filter(None, (fields.get(prefix + name) for name in ("protocol", "modulation", "kind"))), "signal")
+def _seal(note: Metadata) -> str:
+    """A checksum of its other fields. Another program may reorder them, or spell the numbers otherwise."""
+    fields = json.loads(json.dumps(note), parse_int=float)
+    fields.pop(_SEAL, None)
+    return f"{zlib.crc32(json.dumps(fields, sort_keys=True).encode()):08x}"
 
 
 def _annotation(signal: dict[str, Any], layout: Metadata, analysis: Analysis, is_mirrored: bool) -> Metadata:
@@ -99,12 +91,12 @@ def _annotation(signal: dict[str, Any], layout: Metadata, analysis: Analysis, is
     start, captures = first + first_index(layout), layout["captures"]
     capture = captures[max(0, bisect_right([each.get("core:sample_start", 0) for each in captures], start) - 1)]
     middle_hz = capture.get("core:frequency", 0) + signal["offset_hz"] * (-1 if is_mirrored else 1)
-    return {
+    note = {
         "core:sample_start": start,
         "core:sample_count": max(1, stop - first),
         "core:freq_lower_edge": middle_hz - signal["bandwidth_hz"] / 2,
         "core:freq_upper_edge": middle_hz + signal["bandwidth_hz"] / 2,
-        "core:label": _label(signal),
+        "core:label": signal["protocol"] or signal["modulation"] or signal["kind"] or "signal",
         "core:generator": GENERATOR,
         **{
             f"pred:{key}": signal[key]
@@ -112,6 +104,7 @@ def _annotation(signal: dict[str, Any], layout: Metadata, analysis: Analysis, is
             if signal[key] is not None
         },
     }
+    return note | {_SEAL: _seal(note)}
 
 
 def _write(target: Path, metadata: Metadata) -> None:

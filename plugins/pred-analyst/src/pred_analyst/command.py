@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -13,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pred_signals import PredError
+from pred_signals.commands.failures import noting_error, printable
 from pred_signals.commands.options import json_option, recording_options
 
 from .options import gallery_option, model_option, open_gallery
@@ -48,19 +47,21 @@ def analyze(
     from . import analysis, wording
 
     files = list(dict.fromkeys(file for path in paths for file in _recordings(path)))
-    if html and (html.suffix.lower() not in (".html", ".htm") or html.is_dir()):
-        raise PredError(f"--html {html} must name a file that ends in .html")
+    named = set(files)
+    files = [file for file in files if file.suffix != ".sigmf-data" or file.with_suffix(".sigmf-meta") not in named]
+    if html:
+        _check_replaceable(html)
     targets = _targets(sigmf, files) if sigmf else {}
     known, model = open_gallery(gallery), cache(lambda: load_model(model_name))
     result: dict[str, list[dict[str, Any]]] = {"signals": [], "groups": [], "files": []}
     sections = []
     for file in files:
-        entry, found, name = {"file": str(file)}, None, wording.printable(str(file))
-        with _noting_error(entry):
+        entry, found, name = {"file": str(file)}, None, printable(str(file))
+        with noting_error(entry):
             signal = load(file, **reading)
         if "error" not in entry:
             asked = model()  # slow, so only once there is something to ask about
-            with _noting_error(entry):
+            with noting_error(entry):
                 found = analysis.analyze(signal, asked, known, progress=True)
         if found and as_json:
             result["signals"] += [{"file": str(file)} | each for each in found.signals()]
@@ -70,12 +71,15 @@ def analyze(
         if found and sigmf:
             from .annotating import annotate
 
-            with _noting_error(entry):
+            with noting_error(entry):
                 annotate(targets[file], file, reading, found)
         if html:
             from .report import section
 
-            sections.append(section(name, found, entry.get("error")))
+            drawn = None
+            with noting_error(entry):
+                drawn = section(name, found, entry.get("error"))
+            sections.append(drawn or section(name, None, entry["error"]))
         result["files"].append(entry | (_facts(found) if found else {}))
     if as_json:
         click.echo(json.dumps(result))
@@ -92,8 +96,6 @@ def _recordings(path: Path) -> list[Path]:
     """A file; or those in a folder and its subfolders that have a recording's extension, a SigMF pair once."""
     from pred_signals.files.names import format_in_name
     from pred_signals.hooks import readers
-
-    from .wording import printable
 
     def one_of_pair(file: Path) -> Path:
         is_data = file.suffix == ".sigmf-data" and file.with_suffix(".sigmf-meta").is_file()
@@ -112,13 +114,22 @@ def _recordings(path: Path) -> list[Path]:
     return [file for file in files if format_in_name(file, readers)]
 
 
+def _check_replaceable(html: Path) -> None:
+    if html.suffix.lower() not in (".html", ".htm") or html.is_dir():
+        raise PredError(f"--html {html} must name a file that ends in .html")
+    if html.exists() and html.stat().st_size:
+        with html.open("rb") as file:
+            if b"<title>PReD report</title>" not in file.read(4096):
+                raise PredError(f"--html {html} is there already, and is not a report; choose another name")
+
+
 def _targets(sigmf: Path, files: list[Path]) -> dict[Path, Path]:
     """Where each recording's annotations go."""
     if sigmf.suffix == ".sigmf-meta" and len(files) == 1:
         return {files[0]: sigmf}
     if sigmf.is_file() or (sigmf.suffix and not sigmf.is_dir()):
         raise PredError(f"--sigmf {sigmf} must end in .sigmf-meta for one recording, or be a folder")
-    targets = {file: sigmf / file.with_suffix(".sigmf-meta").name for file in files if file.name}
+    targets = {file: sigmf / f"{file.stem.removesuffix('.sigmf')}.sigmf-meta" for file in files}
     if len(set(targets.values())) < len(files):
         raise PredError("two recordings would get the same name in the --sigmf folder; analyse them in separate runs")
     return targets
@@ -128,15 +139,3 @@ def _facts(found: Analysis) -> dict[str, Any]:
     facts = {"sample_rate": found.sample_rate, "center_frequency": found.center_frequency}
     facts |= {"start_s": found.span.start_s, "duration_s": found.span.duration_s}
     return facts | {"spurs": [asdict(spur) for spur in found.spurs], "notes": found.notes}
-
-
-@contextmanager
-def _noting_error(entry: dict[str, str]) -> Iterator[None]:
-    from .wording import printable
-
-    try:
-        yield
-    except (PredError, OSError) as error:
-        named = f"{entry['file']}: "
-        entry["error"] = printable(named + str(error).removeprefix(named))
-        click.echo(f"Error: {entry['error']}", err=True)

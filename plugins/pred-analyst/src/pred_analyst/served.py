@@ -47,7 +47,7 @@ def _body(request: Request) -> dict[str, Any]:
         samples = base64.b64encode(signal.samples.astype("<c8").tobytes()).decode()
         parts.append({"type": "file", "file": {"filename": "signal.cf32", "file_data": samples}})
         options |= {"rate": signal.sample_rate, "freq": signal.center_frequency, "bandwidth_hz": request.bandwidth_hz}
-        options["offset_hz"] = None if request.offset_hz is None else request.offset_hz - signal.offset_hz
+        options |= {"offset_hz": request.offset_hz, "origin": (float(signal.start_s), float(signal.offset_hz))}
     for image in request.images:
         image.save(png := io.BytesIO(), "PNG")
         address = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from pred_signals import Span
-from pred_signals.files.quantities import spell
+from pred_signals.commands.failures import printable
+from pred_signals.files.quantities import rounded, spell
 
 from .detection.floor import Spur
 from .findings import Analysis
@@ -13,15 +14,11 @@ COLUMNS = ("#", "Start", "Length", "Bursts", "Frequency", "Width", "SNR", "Kind"
 _MOST_ROWS, _MOST_LISTED = 20, 6
 
 
-def rounded(value: float, unit: str, digits: int = 3) -> str:
-    return spell(float(f"{value:.{digits}g}"), unit)
-
-
 def heading(analysis: Analysis) -> str:
     tuned = "" if analysis.center_frequency is None else f" around {spell(analysis.center_frequency, 'Hz')}"
     groups, bursts = len(analysis.groups), sum(len(group.bursts) for group in analysis.groups)
     found = f"{_counted(groups, 'signal')} in {_counted(bursts, 'burst')}" if groups else "no signal"
-    return f"{rounded(analysis.span.duration_s, 's', 4)} at {spell(analysis.sample_rate, 'S/s')}{tuned}: {found}"
+    return f"{rounded(analysis.span.duration_s, 's')} at {spell(analysis.sample_rate, 'S/s')}{tuned}: {found}"
 
 
 def row(summary: dict[str, Any]) -> list[str]:
@@ -31,11 +28,11 @@ def row(summary: dict[str, Any]) -> list[str]:
     sign = "+" if summary["frequency_hz"] is None and round(hertz, digits) > 0 else ""
     return [
         str(summary["group"]),
-        rounded(summary["start_s"], "s", 4),
-        rounded(summary["duration_s"], "s"),
+        rounded(summary["start_s"], "s"),
+        rounded(summary["duration_s"], "s", 3),
         f"{summary['bursts']:,}",
         sign + spell(round(hertz, digits) + 0.0, "Hz"),
-        rounded(summary["bandwidth_hz"], "Hz"),
+        rounded(summary["bandwidth_hz"], "Hz", 3),
         f"{round(summary['inband_snr_db'])} dB",
         *(_sure(summary, name, summary[name]) if summary[name] else "-" for name in ("kind", "modulation", "protocol")),
     ]
@@ -47,12 +44,13 @@ def details(summary: dict[str, Any]) -> list[str]:
     if summary["emitter"]:
         said["emitter"] = f"emitter {summary['emitter']}"
     if summary["symbol_rate_hz"]:
-        said["symbol_rate_hz"] = f"symbol rate {rounded(summary['symbol_rate_hz'], 'Bd', 4)}"
+        said["symbol_rate_hz"] = f"symbol rate {rounded(summary['symbol_rate_hz'], 'Bd')}"
     if summary["deviation_hz"]:
         said["deviation_hz"] = f"deviation ±{rounded(summary['deviation_hz'], 'Hz', 2)}"
     if pulses := summary["pulses"]:
-        every = f" every {rounded(pulses['period_s'], 's', 4)}" if pulses["period_s"] else ""
-        said["pulses"] = f"{pulses['count'] or ''} pulses of {rounded(pulses['pulse_width_s'], 's')}{every}".strip()
+        every = f" every {rounded(pulses['period_s'], 's')}" if pulses["period_s"] else ""
+        counted = _counted(pulses["count"], "pulse") if pulses["count"] else "pulses"
+        said["pulses"] = f"{counted} of {rounded(pulses['pulse_width_s'], 's', 3)}{every}"
     if advice := summary["advice"]:
         said["advice"] = f"{' and '.join(advice['interference'])} interference, advice: {advice['action']}"
     return [_sure(summary, name, text) for name, text in said.items()]
@@ -65,7 +63,7 @@ def remarks(analysis: Analysis) -> list[str]:
 
 def listed(things: Iterable[Spur | Span]) -> str:
     """The frequencies of the first few."""
-    places = [rounded(thing.offset_hz, "Hz", 4) for thing in things]
+    places = [rounded(thing.offset_hz, "Hz") for thing in things]
     more = f" and {len(places) - _MOST_LISTED} more" if len(places) > _MOST_LISTED else ""
     return f"{', '.join(places[:_MOST_LISTED])}{more} from the centre"
 
@@ -84,9 +82,11 @@ def table(name: str, analysis: Analysis) -> str:
     return "\n".join(printable(line) for line in lines + remarks(analysis))
 
 
-def printable(text: str) -> str:
-    """A file's name may hold a terminal's control codes, or bytes that are not text."""
-    return "".join(each if each.isprintable() else "?" for each in text)
+def stretch(span: Span) -> str:
+    return (
+        f"{rounded(span.duration_s, 's', 3)} from {rounded(span.start_s, 's')} on, "
+        f"{rounded(span.bandwidth_hz, 'Hz', 3)} around {rounded(span.offset_hz, 'Hz')} from the centre"
+    )
 
 
 def _sure(summary: dict[str, Any], name: str, text: str) -> str:

@@ -45,7 +45,7 @@ def create_app(
     app.config["MAX_CONTENT_LENGTH"] = max_upload_mb << 20
     shared = _InTurn(WithGallery(gallery, model) if gallery else model)
     app.register_blueprint(page_routes(shared, gallery, max_upload_mb))
-    app.register_blueprint(chat_routes(shared, name))
+    app.register_blueprint(chat_routes(shared, name, max_upload_mb))
 
     @app.before_request
     def admit() -> None:

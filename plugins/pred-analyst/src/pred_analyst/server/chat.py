@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import threading
 import time
 import uuid
 from dataclasses import asdict
@@ -71,6 +72,7 @@ class _Options(BaseModel, extra="forbid"):
     rate: float | str | None = None
     freq: float | str | None = None
     format: str | None = None
+    origin: tuple[FiniteFloat, FiniteFloat] = (0, 0)  # a cut's `start_s` and `offset_hz` in its recording
 
 
 class _Chat(BaseModel):
@@ -82,8 +84,9 @@ class _Chat(BaseModel):
     pred: _Options = _Options()
 
 
-def chat_routes(model: Model, name: str) -> Blueprint:
+def chat_routes(model: Model, name: str, limit_mb: int) -> Blueprint:
     routes = Blueprint("chat", __name__, url_prefix="/v1")
+    one_at_a_time = threading.Lock()  # which bounds the memory; a large body waits on disk
 
     @routes.get("/models")
     def models() -> dict[str, Any]:
@@ -91,8 +94,9 @@ def chat_routes(model: Model, name: str) -> Blueprint:
 
     @routes.post("/chat/completions")
     def completions() -> Response:
-        chat = _Chat.model_validate_json(request.get_data())
-        answer = _answer(chat, model)
+        with one_at_a_time:
+            chat = _Chat.model_validate_json(request.get_data(cache=False))
+            answer = _answer(chat, model, limit_mb)
         message = {"role": "assistant", "content": answer.text}
         reply = {
             "id": f"chatcmpl-{uuid.uuid4().hex}",
@@ -109,17 +113,18 @@ def chat_routes(model: Model, name: str) -> Blueprint:
     return routes
 
 
-def _answer(chat: _Chat, model: Model) -> Answer:
+def _answer(chat: _Chat, model: Model, limit_mb: int) -> Answer:
     """The last message asks about the latest recording. Without one, all the messages make one general question."""
     pictures = [part.image_url.url for each in chat.messages for part in each.parts if isinstance(part, _Picture)]
     attached = [[part.file for part in each.parts if isinstance(part, _File)] for each in chat.messages]
     reading = chat.pred.model_dump(include={"rate", "freq", "format"})
-    options = chat.pred.model_dump(exclude=set(reading))
+    options = chat.pred.model_dump(exclude={*reading, "origin"})
     options["images"] = _images(pictures)
     if not (files := next(filter(None, reversed(attached)), None)):
         question = "\n".join(filter(None, (message.text for message in chat.messages)))
         return model.answer([Request(None, question, **options)])[0]
-    with uploaded([(each.filename, _decoded(each.file_data)) for each in files], reading) as signal:
+    with uploaded([(each.filename, _decoded(each.file_data)) for each in files], reading, limit_mb) as signal:
+        signal.start_s, signal.offset_hz = chat.pred.origin
         return model.answer([Request(signal, chat.messages[-1].text or None, **options)])[0]
 
 

@@ -14,10 +14,12 @@ from pred_data import Answer, Model, Request
 from pred_data.formats import UNABLE
 from pred_model.gallery import Gallery
 from pred_signals import Signal
+from pred_signals.commands.failures import printable
+from pred_signals.files.quantities import rounded
 
 from ..analysis import analyze
 from ..report import section, templates
-from ..wording import printable, rounded
+from ..wording import stretch
 from .uploads import uploaded
 
 KEPT = 16  # recordings, of which only the signals' specimens stay in memory
@@ -45,7 +47,7 @@ def page_routes(model: Model, gallery: Gallery | None, limit_mb: int) -> Bluepri
     def upload() -> dict[str, Any]:
         given = [(file.filename or "", file.stream) for file in request.files.getlist("file")]
         key = secrets.token_urlsafe()
-        with one_at_a_time, uploaded(given, request.form) as signal:
+        with one_at_a_time, uploaded(given, request.form, limit_mb) as signal:
             analysis = analyze(signal, model, gallery)
             specimens[key] = {number: group.specimen for number, group in enumerate(analysis.groups, 1)}
             if len(specimens) > KEPT:
@@ -70,10 +72,10 @@ def _said(answer: Answer) -> str:
         return words if words.startswith(UNABLE) else f"{UNABLE}."
     if isinstance(answer.value, dict) and any(name.endswith("_s") for name in answer.value):  # its text gives shares
         words = ", ".join(
-            f"{name[:-2].replace('_', ' ')} {rounded(value, 's', 4)}" if name.endswith("_s") else f"{name} {value}"
+            f"{name[:-2].replace('_', ' ')} {rounded(value, 's')}" if name.endswith("_s") else f"{name} {value}"
             for name, value in answer.value.items()
             if value is not None
         )
-    if answer.span and answer.task in ("ssd", "spe"):
-        words += f", in the {rounded(answer.span.duration_s, 's')} from {rounded(answer.span.start_s, 's', 4)} on"
+    if answer.span and answer.task in ("ssd", "spe", "ajsd"):
+        words = f"{words.removesuffix('.')}. Looked at {stretch(answer.span)}"
     return f"{words} (confidence {min(answer.confidence, 0.99):.0%})"

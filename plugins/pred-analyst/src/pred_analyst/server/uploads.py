@@ -12,18 +12,16 @@ from typing import IO, Any
 from pred_signals import PredError, Signal, load
 from pred_signals.files.quantities import parse_quantity
 
-_PACKED = (".gz", ".xz", ".zip", "npz")
+from .packing import check_unpacked_size
 
 
 @contextmanager
-def uploaded(files: Sequence[tuple[str, IO[bytes]]], options: Mapping[str, Any]) -> Iterator[Signal]:
+def uploaded(files: Sequence[tuple[str, IO[bytes]]], options: Mapping[str, Any], limit_mb: int) -> Iterator[Signal]:
     """One file, or a SigMF pair, by name and content. The options are `rate`, `freq` and `format`, as typed."""
     names = [_plain(name) for name, _ in files]
     metas = [name for name in names if name.lower().endswith(".sigmf-meta")]
     if len(names) != 1 and (len(names), len(metas)) != (2, 1):
         raise PredError("give one recording: one file, or a .sigmf-meta file with its data")
-    if any(name.lower().endswith(_PACKED) for name in (*names, str(options.get("format")))):
-        raise PredError("a compressed archive may be far larger than it looks; unpack it, and give what it holds")
     given = {key: str(options.get(key) or "").strip() for key in ("rate", "freq", "format")}
     rate, frequency = (parse_quantity(given[key], "Hz") if given[key] else None for key in ("rate", "freq"))
     with TemporaryDirectory(prefix="pred-", ignore_cleanup_errors=True) as folder:
@@ -31,7 +29,8 @@ def uploaded(files: Sequence[tuple[str, IO[bytes]]], options: Mapping[str, Any])
             with Path(folder, name).open("wb") as file:
                 shutil.copyfileobj(content, file)
         try:
-            yield load(Path(folder, (metas or names)[0]), rate, frequency, given["format"] or None)
+            check_unpacked_size(path := Path(folder, (metas or names)[0]), given["format"], limit_mb)
+            yield load(path, rate, frequency, given["format"] or None)
         except PredError as error:
             raise PredError(re.sub(r"--(rate|freq|format)\b", r"\1", str(error).replace(folder + os.sep, ""))) from None
 
