@@ -167,7 +167,7 @@ def test_what_a_killed_import_left_is_cleared_and_a_mount_point_is_refused_at_on
     (tmp_path / ".draft-set/set/mr").mkdir(parents=True)
     imported(tmp_path / "set")
     assert [path.name for path in tmp_path.iterdir()] == ["set"]
-    monkeypatch.setattr(Path, "is_mount", lambda self: True)
+    monkeypatch.setattr("os.path.ismount", lambda path: True)
     with pytest.raises(PredError, match="mount point"):
         imported(tmp_path / "volume")
 
