@@ -67,7 +67,7 @@ def test_a_class_of_long_files_does_not_outweigh_one_of_short_files(data, tmp_pa
     own = adapting.own_corpus(data, tmp_path / "model", "pr", None)
     labels = [example.truth["protocol"] for example in own.examples("pr", "train")]
     assert labels.count("telemetry") > 3 * labels.count("Türöffner")
-    taught = Counter(labels[index] for index, _ in rehearsal.Rehearsal.of(Corpus({}), own).lessons["pr"])
+    taught = Counter(labels[index] for index, _ in rehearsal.Rehearsal.of(Corpus({}), {}, own).lessons["pr"])
     assert taught == dict.fromkeys(LINKS, 600)
 
 

@@ -84,3 +84,12 @@ def test_several_gpus_do_not_split_a_batch(tmp_path):
     arguments = trainer._OneDevice(output_dir=str(tmp_path), per_device_train_batch_size=16, use_cpu=True)
     arguments._n_gpu = 4  # as transformers sets it on such a machine
     assert (arguments.n_gpu, arguments.train_batch_size) == (1, 16)
+
+
+def test_a_stage_takes_only_its_tasks_from_shared_examples(tmp_path, monkeypatch):
+    steps = []
+    monkeypatch.setattr(trainer._Progress, "on_step_end", lambda self, *_, **__: steps.append(self.name))
+    first = Stage("first", "answers", (), examples="decoder", only=("ssd",), batch_size=8)
+    stages = (first, replace(first, name="idle", only=("spe",)), Stage("decoder", "answers", (), batch_size=8))
+    train(replace(TINY, stages=stages), tmp_path / "model", workers=0)
+    assert [steps.count(stage.name) for stage in stages] == [32 // 8, 0, round(1.15 * 64) // 8]

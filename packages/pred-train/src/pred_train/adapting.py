@@ -38,11 +38,12 @@ def adaptation(start: str, read: Callable[[], Corpus]) -> Preset:
     own = read()  # only now, so that a mistyped model leaves nothing behind
     if empty := [task for task, size in own.sizes.items() if not size["train"]]:
         raise PredError(f"the corpus has no training signals for {', '.join(empty)}; it can only be evaluated on")
-    plain = Corpus({task: {"train": rehearsal.REHEARSED, "test": 0} for task in config.tasks})
-    old = presets[start].corpus.with_tasks(list(config.tasks)) if start in presets else plain
+    old, last = Corpus({task: {"train": rehearsal.REHEARSED, "test": 0} for task in config.tasks}), _LESSON
+    if start in presets:  # rehearse what it learned last
+        old, last = presets[start].corpus, presets[start].stages[-1]
     measuring = tuple(name for name, encoder in network.encoders.items() if isinstance(encoder, RecordingEncoder))
     return Preset(
-        rehearsal.Rehearsal.of(replace(old, seed=1), own),
+        rehearsal.Rehearsal.of(replace(old, seed=1), last.signals(old), own),
         config.encoders,
         config.decoder_settings,
         vocabulary=0,

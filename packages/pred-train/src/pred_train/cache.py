@@ -41,17 +41,21 @@ class Cache(Dataset):
             {tuple(file.stem.rsplit(".", 1)): np.asarray(np.load(file, mmap_mode="r")) for file in path.glob("*.npy")}
             for path in shards
         ]
-        self.places, self.notes = zip(
-            *(record for path in shards for record in json.loads((path / "index.json").read_bytes())), strict=True
-        )
+        indexes = [json.loads((path / "index.json").read_bytes()) for path in shards]
+        self.places = [(shard, places) for shard, index in enumerate(indexes) for places, _ in index]
+        self.notes = [note for index in indexes for _, note in index]
+
+    def keep(self, indexes: Sequence[int]) -> None:
+        """Serve just these records."""
+        self.places, self.notes = [self.places[each] for each in indexes], [self.notes[each] for each in indexes]
 
     def __len__(self) -> int:
         return len(self.notes)
 
     def __getitem__(self, index: int) -> Record:
-        places = self.places[index]
+        shard, places = self.places[index]
         prepared: Prepared = {encoder: {} for encoder in places}
-        for (encoder, key), array in self.arrays[index // SHARD].items():
+        for (encoder, key), array in self.arrays[shard].items():
             if encoder in places:
                 prepared[encoder][key] = array[slice(*places[encoder])]
         return prepared, self.notes[index]

@@ -17,13 +17,15 @@ class Stage:
     name: str
     kind: str  # an `Objective`: "truth", "letters", "answers", "mixture", or one from a plugin
     encoders: tuple[str, ...]  # those that learn; in an "answers" stage the others run once, and their output is kept
-    # Of each task's training signals; or by task, where "" stands for all that are not named.
+    # Of each task's training signals; or by task, where "" stands for all that are not named. Past 1 lie more
+    # simulated signals, but no stored ones.
     part: tuple[float, float] | Mapping[str, tuple[float, float]] = (0.0, 1.0)
     epochs: float = 1
     batch_size: int = 32
     learning_rate: float = 1e-3
     weight_decay: float = 0.01
     examples: str = ""  # a later stage, whose examples this one learns from too, so that they are made once
+    only: tuple[str, ...] = ()  # the tasks that it takes of those examples, if not all
     views_alone: float = 0.0  # in an "answers" stage: the share of rows that show only views, some of them zero-filled
     accumulation: int = 1  # batches of each rank to a step
     encoder_learning_rate: float | None = None  # if it is not `learning_rate`
@@ -48,11 +50,11 @@ class Stage:
     def signals(self, corpus: Corpus) -> dict[str, range]:
         """The training signals that it takes, by task."""
         parts = self.part if isinstance(self.part, Mapping) else {"": self.part}
-        return {
-            task: range(*(round(share * size["train"]) for share in parts.get(task, parts.get("", (0, 0)))))
-            for task, size in corpus.sizes.items()
-            if self.data == SIGNALS
-        }
+        taken = {}
+        for task, size in corpus.sizes.items() if self.data == SIGNALS else ():
+            start, stop = (round(share * size["train"]) for share in parts.get(task, parts.get("", (0, 0))))
+            taken[task] = range(start, min(stop, size["train"]) if corpus.stores_of(task) else stop)
+        return taken
 
     @property
     def general(self) -> dict[str, float]:

@@ -25,11 +25,13 @@ class Rehearsal(Corpus):
 
     old: Corpus = Corpus({})  # noqa: RUF009 (it is frozen)
     own: Corpus = Corpus({})  # noqa: RUF009
+    places: Mapping[str, range] = field(default_factory=dict)  # in `old`, over which the rehearsed ones are spread
     lessons: Mapping[str, Sequence[tuple[int, bool]]] = field(default_factory=dict)  # an index, and whether it repeats
 
     @classmethod
-    def of(cls, old: Corpus, own: Corpus) -> "Rehearsal":
-        draft = cls({}, 1, old=old, own=own, lessons={task: _in_even_shares(own, task) for task in own.sizes})
+    def of(cls, old: Corpus, places: Mapping[str, range], own: Corpus) -> "Rehearsal":
+        lessons = {task: _in_even_shares(own, task) for task in own.sizes}
+        draft = cls({}, 1, old=old, own=own, places=places, lessons=lessons)
         sizes = {task: {"train": sum(draft._parts(task)), "test": 0} for task in [*old.sizes, *own.sizes]}
         return replace(draft, sizes=sizes)
 
@@ -44,7 +46,7 @@ class Rehearsal(Corpus):
     def example(self, task: str, split: str, index: int) -> Example:
         rehearsed, strangers, _ = self._parts(task)
         if index < rehearsed:
-            return self.old.example(task, split, index * self.old.sizes[task][split] // rehearsed)
+            return self.old.example(task, split, self.places[task][index * len(self.places[task]) // rehearsed])
         rng = seeded("rehearsal", task, index)
         if index < rehearsed + strangers:
             return _stranger(rng, get_task(task))

@@ -108,14 +108,17 @@ class _Run:
         objective = stages[stage.kind](self.preset, stage, network, processor)
         owner = next(each for each in self.preset.stages if each.name == (stage.examples or stage.name))
         maker = objective if owner is stage else stages[owner.kind](self.preset, owner, network, processor)
-        if not (keys := maker.keys()):  # as with letters, where no task has labels
+        keys = maker.keys()
+        taken = [index for index, (task, _) in enumerate(keys) if task in (stage.only or [task])]
+        if not taken:  # as with letters, where no task has labels
             _say(f"{stage.name}: left out, since the corpus has no examples for it")
             source.replace(target)
             return
-        if len(keys) < 2:
-            raise PredError(f"the stage {stage.name} has {len(keys)} examples; give it a larger corpus")
+        if len(taken) < 2:
+            raise PredError(f"the stage {stage.name} has {len(taken)} examples; give it a larger corpus")
         workers = torch.get_num_threads() if self.workers is None else self.workers
         cache = Cache(self.work / owner.name / "examples", keys, maker.records, workers)
+        cache.keep(taken)
         set_seed(self.preset.seed)
         size = min(stage.batch_size, len(cache))
         arguments = arguments_of(self.preset, stage, self.work / stage.name, per_device_train_batch_size=size)

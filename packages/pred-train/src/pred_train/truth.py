@@ -81,7 +81,7 @@ class _Probe(nn.Module):
         self, segments: Mapping[str, Segments], owners: Mapping[str, Tensor], targets: Mapping[str, Tensor]
     ) -> dict[str, Tensor]:
         some = next(iter(targets.values()))
-        logits = torch.zeros(len(some), self.outputs, device=some.device)
+        logits = torch.zeros(len(some), self.outputs, device=some.device, requires_grad=True)  # even with no segments
         for name, part in segments.items():
             by_view = self.heads[name](self.encoders[name](**part["inputs"]).flatten(1)).unflatten(
                 1, (-1, self.outputs)
