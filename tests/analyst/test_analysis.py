@@ -187,6 +187,7 @@ def test_two_real_transmitters_at_once_are_two(shared, model):
     packets = [each for each in found if each["inband_snr_db"] > 30]  # a far weaker Wi-Fi frame precedes them
     assert sorted(each["offset_hz"] for each in packets) == pytest.approx([-1e6, 1e6], abs=1e5)
     assert [(each["modulation"], each["bursts"], each["advice"]) for each in packets] == [("GFSK", 1, None)] * 2
+    assert [each["protocol"] for each in packets] == ["ble"] * 2
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,7 @@ def test_the_example_is_what_its_description_says(root, pred):
         ("communication", "CPFSK", 4),
         ("radar", None, 1),
     ]
+    assert [each["protocol"] for each in found["groups"]] == [None, "lora", "ism-fsk", None]
     assert [bool(each["advice"]) for each in found["groups"]] == [True, False, False, False]
     promised = {"start_s", "duration_s", "offset_hz", "bandwidth_hz", "inband_snr_db", "kind", "modulation", "protocol"}
     assert all(each.keys() >= promised | {"confidences"} for each in found["signals"])

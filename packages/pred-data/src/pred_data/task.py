@@ -58,6 +58,7 @@ class Task(ABC):
     labels: tuple[str, ...] = ()  # what can be offered as a choice
     simulated: tuple[str, ...] = ()  # labels of things that exist only in the simulator, and are named only if offered
     extra_splits: tuple[str, ...] = ()  # further tests, which stand apart from the main one
+    detector = ""  # a task that tells the kind "noise", for one whose training signals may be too faint to see
     exact = False  # only one text gives each value, so that text's probability is the confidence
 
     @abstractmethod

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
@@ -25,7 +25,8 @@ BATCH = 32  # requests decoded together
 BATCH_TOKENS = 32_768  # and their prompts' tokens, with padding, unless one signal alone has more
 MAX_QUESTION, MAX_GENERAL = 2_000, 200_000  # characters, about a signal and otherwise
 STRANGER = f"{UNABLE}. The model knows simulated devices only; enrol yours with `pred enroll`, and give --gallery."
-DRAWS = 32  # other answers that are drawn to weigh an inexact one
+SURE, SURE_INEXACT = 0.95, 0.1  # confidences that a guess at noise does not reach
+DRAWS = 16  # other answers that are drawn to weigh an inexact one
 
 
 @dataclass
@@ -104,7 +105,19 @@ class Assistant:
         for is_ranked, answer in {False: self._written, True: self._ranked}.items():
             for batch in self._batches(self._subject(jobs) for jobs in shares if jobs[0].is_ranked == is_ranked):
                 answers.update(answer(batch))
-        return [answers[index] for index in range(len(requests))]
+        return [self._unless_noise(request, answers[index]) for index, request in enumerate(requests)]
+
+    def _unless_noise(self, request: Request, answer: Answer) -> Answer:
+        """A task that trained on invisible signals guesses at noise, so its detector checks a doubtful open answer."""
+        if answer.status != "answered" or not answer.task or _has_choices(request) or request.views is not None:
+            return answer
+        task = get_task(answer.task)
+        if task.detector not in self.tasks or answer.confidence >= (SURE if task.exact else SURE_INEXACT):
+            return answer
+        check = replace(request, question=None, task=task.detector, choices=get_task(task.detector).labels, classes=())
+        if (self.answer([check])[0].value or {}).get("kind") != "noise":
+            return answer
+        return Answer(f"{UNABLE}. There is only noise.", None, answer.task, "unable", 0.0, answer.span)
 
     def _route(self, requests: Sequence[Request]) -> list[str]:
         """Each request's task. Where it names none, the decoder reads the words and names one, or declines."""
@@ -196,8 +209,12 @@ def _read(job: _Job, span: Span | None, generated: Generated, draw: Callable[[],
         others = [other.text for other in draw() if other.text != generated.text]
         values = [job.task.read(text, job.choices, span)[1] for text in others]
         agreeing = sum(other is not None and job.task.agrees(value, other) for other in values)
-        confidence += (1 - confidence) * agreeing / (len(others) + 1)
+        confidence += (0.99 - confidence) * agreeing / max(1, len(others))
     return Answer(generated.text, value, job.task.name, status, confidence, span)
+
+
+def _has_choices(request: Request) -> bool:
+    return request.choices is not None and len(request.choices) > 0
 
 
 def _check(request: Request) -> None:

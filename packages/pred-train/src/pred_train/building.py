@@ -20,7 +20,7 @@ from pred_model.processor import placeholder
 from pred_signals import PredError
 
 from .recipe import Preset
-from .vocabulary import learn_tokenizer, start_numbers
+from .vocabulary import add_labels, learn_tokenizer, start_numbers
 
 # For a pretrained decoder that has no chat template.
 PLAIN_CHAT = (
@@ -36,7 +36,10 @@ def build(preset: Preset, start: str | PathLike[str] | None = None) -> tuple[Pre
         model = pred_model.load(start)
         network, tokenizer, known = model.network.cpu(), model.processor.tokenizer, set(model.network.encoders)
         set_seed(preset.seed)
+        labels = _labels(network)
         extend(network, preset)
+        if not network.config.own_boundary:  # its tokenizer is one of ours
+            add_labels(network, tokenizer, _labels(network) - labels)
     elif name := preset.decoder.get("pretrained"):
         with _loading(name):
             overrides = {key: value for key, value in _settings(preset.decoder).items() if key != "model_type"}
@@ -130,6 +133,10 @@ def _check_encoders(preset: Preset, network: PredModel) -> None:
     for stage in preset.stages:
         if unknown := set(stage.encoders) - set(network.encoders):
             raise PredError(f"the stage {stage.name} names {min(unknown)}, which is none of the model's encoders")
+
+
+def _labels(network: PredModel) -> set[str]:
+    return {label for task in network.config.tasks.values() for label in task["labels"]}
 
 
 def _tasks(preset: Preset) -> list[Task]:

@@ -48,6 +48,17 @@ def learn_tokenizer(preset: Preset, tasks: list[Task]) -> PreTrainedTokenizerFas
     return PreTrainedTokenizerFast(tokenizer_object=bpe, pad_token=PAD, eos_token=END, chat_template=CHAT_TEMPLATE)
 
 
+def add_labels(network: PredModel, tokenizer: PreTrainedTokenizerFast, labels: Iterable[str]) -> None:
+    """One new token for each, since a small decoder is slow to learn a spelling."""
+    bpe, labels = tokenizer.backend_tokenizer, sorted(labels)
+    tokenizer.add_tokens([AddedToken(label, single_word=True) for label in labels])
+    as_bytes = pre_tokenizers.ByteLevel(False, use_regex=False).pre_tokenize_str
+    if spellings := [decoders.Replace(label, as_bytes(label)[0][0]) for label in labels if not label.isascii()]:
+        bpe.decoder = decoders.Sequence([*spellings, bpe.decoder])
+    network.decoder.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    network.config.decoder_settings["vocab_size"] = len(tokenizer)
+
+
 @torch.no_grad()
 def start_numbers(network: PredModel, tokenizer: PreTrainedTokenizerFast) -> None:
     """The embeddings of number tokens start as their codes, in and out."""

@@ -53,6 +53,7 @@ class ProtocolRecognition(Classification):
     name = "pr"
     tag = "protocol"
     field = "protocol"
+    detector = "ssd"
     labels = PROTOCOLS
     question = "What protocol is this?"
     phrasings = (

@@ -71,6 +71,7 @@ class ParameterEstimation(Task):
     name = "spe"
     views = ("envelope",)
     focused = False
+    detector = "ssd"
     metrics = ("accuracy", "calibration_error")
     question = "What are the pulse width, period, count and delay?"
     phrasings = tuple(phrasing for some in _PHRASINGS.values() for phrasing in some)
