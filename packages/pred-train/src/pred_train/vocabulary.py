@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import torch
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
@@ -48,7 +49,7 @@ def learn_tokenizer(preset: Preset, tasks: list[Task]) -> PreTrainedTokenizerFas
     return PreTrainedTokenizerFast(tokenizer_object=bpe, pad_token=PAD, eos_token=END, chat_template=CHAT_TEMPLATE)
 
 
-def add_labels(network: PredModel, tokenizer: PreTrainedTokenizerFast, labels: Iterable[str]) -> None:
+def add_labels(network: PredModel, tokenizer: Any, labels: Iterable[str]) -> None:
     """One new token for each, since a small decoder is slow to learn a spelling."""
     bpe, labels = tokenizer.backend_tokenizer, sorted(labels)
     tokenizer.add_tokens([AddedToken(label, single_word=True) for label in labels])

@@ -23,7 +23,7 @@ class Standardise(nn.Module):
 
     def forward(self, values: Tensor) -> Tensor:
         if self.training and self.seen < STEADY_AFTER:
-            self.seen += len(values)
+            self.seen.add_(len(values))
             self.moments.lerp_(torch.stack([values, values.square()]).mean(1), len(values) / self.seen)
         mean, square = self.moments
         return torch.asinh((values - mean) / ((square - mean.square()).abs().sqrt() + 0.02))
