@@ -60,15 +60,14 @@ def receive_ble(samples, sps, address, channel, crc_init, spare_bits=0):
     return pack(bits)[2 : 2 + size] if crc_init == 0 else None
 
 
-def test_ble_locks_onto_a_real_packet_and_regenerates_it(shared, record_property):
+def test_ble_locks_onto_a_real_packet_and_regenerates_it(shared):
     real, link = np.fromfile(shared / "captures/c11.cf32", np.complex64), {"channel": 0, "crc_init": 0xFFFF}
     payload = receive_ble(real, 10, 0x12345678, spare_bits=8, **link)  # this radio sends a fifth byte of address
     assert len(payload) == 124
     ours = first_frame(ble, 20_000, payload=payload, phy="1M", access_address=0x12345678, **link)
     other = first_frame(ble, 20_000, payload=payload, phy="1M", access_address=0x8E89BED6, channel=1)
-    for name, part in {"address": slice(400), "payload": slice(560, 560 + 80 * 124)}.items():
+    for part in slice(400), slice(560, 560 + 80 * 124):  # the address, and the payload
         right, wrong = (correlation(turns(real, 2), turns(packet[part], 2)).max() for packet in (ours, other))
-        record_property(name, (right, wrong))
         assert right > 0.97 > 0.7 > wrong
 
 
@@ -102,7 +101,7 @@ def receive_zigbee(samples):
     return bytes(data[: size - 2])
 
 
-def test_zigbee_locks_onto_a_real_frame_and_regenerates_it(shared, record_property):
+def test_zigbee_locks_onto_a_real_frame_and_regenerates_it(shared):
     real = np.fromfile(shared / "captures/c10.cf32", np.complex64)
     preamble = real[abs(real) > 0.5 * abs(real).max()][200:1200]  # it repeats every 160 samples
     real = real * np.exp(-1j * np.angle(np.vdot(preamble[:-160], preamble[160:])) / 160 * np.arange(len(real)))
@@ -112,7 +111,6 @@ def test_zigbee_locks_onto_a_real_frame_and_regenerates_it(shared, record_proper
     lock, wrong = correlation(real, ours[:1600]), correlation(real, ours[:1600].conj()).max()
     theirs = real[lock.argmax() :][: len(ours) // 160 * 160].reshape(-1, 160)
     worst = min(correlation(a, b)[0] for a, b in zip(theirs, ours[: theirs.size].reshape(-1, 160), strict=True))
-    record_property("preamble, wrong, worst symbol", (lock.max(), wrong, worst))
     assert min(lock.max(), worst) > 0.95 > 0.6 > wrong
 
 

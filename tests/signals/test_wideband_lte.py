@@ -41,25 +41,23 @@ def station(shared):
     return samples - samples.mean()
 
 
-def test_our_waveform_locks_onto_the_test_station(station, record_property):
+def test_our_waveform_locks_onto_the_test_station(station):
     real = signal.resample(station, 4 * len(station))
     right, wrong = (our_frame(replace(TEST_CELL, cell_id=n), TEST_FRAME, 7.68e6) for n in (1, 8))
     parts = {"sss": (686, 823), "pss": (823, 960), "pbch": (960, 1509), "sss 5": (10286, 10423), "idle": (6138, 7680)}
-    for name, (first, stop) in parts.items():
+    for first, stop in parts.values():
         fits = [
             max(fit(real[4 * first + lag : 4 * stop + lag], ours[4 * first : 4 * stop]) for lag in range(-8, 1))
             for ours in (right, wrong)
         ]
-        record_property(name, fits)
         assert fits[0] > 0.95 > 0.5 > fits[1]
 
 
-def test_control_channels_lie_where_the_test_stations_do(station, record_property):
+def test_control_channels_lie_where_the_test_stations_do(station):
     indicator, _, grants = TEST_CELL.control_channels
     for subframe in range(10):
         real = demodulate(station[1920 * subframe :], 128, 6)
         ours = TEST_CELL.subframe(np.random.default_rng(0), 10 * TEST_FRAME + subframe)
-        record_property("pcfich", [fit(real.take(indicator), ours.take(indicator))])
         assert fit(real.take(indicator), ours.take(indicator)) > 0.95
         if subframe == 5:  # a grant for system information, in the first four control channel elements
             on = abs(real[:4]) > 0.4 * abs(real.take(indicator)).mean()
@@ -78,7 +76,7 @@ def predicted(real, cell, number):
     return prediction
 
 
-def test_our_grid_predicts_a_live_cell(shared, record_property):
+def test_our_grid_predicts_a_live_cell(shared):
     real = np.fromfile(shared / "captures/c22.cs8", np.int8).astype(np.float32).view(np.complex64)[:400_000]
     real = (real - real.mean()) * np.exp(-2j * np.pi * 6250 / 19.2e6 * np.arange(len(real)))  # its carrier offset
     sync = our_frame(LIVE_CELL, LIVE_FRAME, 19.2e6)[6860:9600]
@@ -88,9 +86,8 @@ def test_our_grid_predicts_a_live_cell(shared, record_property):
     parts["pcfich"] = 0, LIVE_CELL.control_channels[0].ravel()
     right = predicted(grid, LIVE_CELL, 10 * LIVE_FRAME)
     wrong = predicted(grid, replace(LIVE_CELL, cell_id=60), 10 * LIVE_FRAME)
-    for name, part in parts.items():
+    for part in parts.values():
         fits = fit(grid[part], right[part]), fit(grid[part], wrong[part])
-        record_property(name, fits)
         assert fits[0] > 0.95 > 0.5 > fits[1]
 
 

@@ -167,7 +167,7 @@ def real_frames(shared, name):
 
 
 @pytest.mark.parametrize("name", RECORDINGS)
-def test_real_frames_are_regenerated_from_their_bytes(shared, name, record_property):
+def test_real_frames_are_regenerated_from_their_bytes(shared, name):
     _, frames = real_frames(shared, name)
     assert RECORDINGS[name] in [frame["rate_mbps"] for frame, _ in frames]
     for frame, samples in frames:
@@ -179,21 +179,18 @@ def test_real_frames_are_regenerated_from_their_bytes(shared, name, record_prope
             assert ppdu.length == frame["length"]
             fits.append(symbol_fits(samples[: ppdu.length], ppdu.samples(0, ppdu.length), mode.high_throughput))
         right, wrong = fits[0].min(), fits[1][ppdu.header_length // 80 :].mean()
-        record_property("correlation", (right, wrong))
         assert right > 0.97 > 0.4 > wrong
         if mode.high_throughput:
             assert frame["quiet"] == 3 * (ppdu.length - 400) // 80 - 3
 
 
 @pytest.mark.parametrize("name", RECORDINGS)
-def test_training_fields_lock_onto_real_ones(shared, name, record_property):
+def test_training_fields_lock_onto_real_ones(shared, name):
     samples, frames = real_frames(shared, name)
     right, wrong = (lock(samples, field).max() for field in (LEGACY_TRAINING, LEGACY_TRAINING.conj()))
-    record_property("legacy", (right, wrong))
     assert right > 0.75 > 0.55 > wrong
     for frame, samples in frames:
         fit = correlation(samples[555:725], HT_TRAINING).max()
-        record_property("ht" if frame["mcs"] is not None else "not ht", (fit,))
         assert fit < 0.4 if frame["mcs"] is None else fit > 0.7
 
 
