@@ -1,5 +1,7 @@
 """How the shipped weights are made, from simulated signals alone. It needs pred-train."""
 
+from dataclasses import replace
+
 from pred_data.presets import PRESETS
 from pred_train import Preset, Stage
 
@@ -12,6 +14,17 @@ _FOR_IQ = {"mr": (0, 0.88), "pr": (0, 0.6), "ssd": (0, 0.55)}
 _FOR_VIEWS = {"mr": (0, 0.09), "pr": (0, 0.1), "ssd": (0, 0.07)}
 _FOR_DECODER = {"mr": (0.92, 1), "pr": (0.7, 1), "ssd": (0.72, 1), "": (0, 1)}
 _FRESH = {"ssd": (1, 1.08), "mr": (1, 1.01), "pr": (1, 1.03), "": (1, 1.15)}
+_DECODER = Stage(
+    "decoder",
+    "answers",
+    tuple(_MEASURES),
+    _FOR_DECODER,
+    epochs=2,
+    learning_rate=1.5e-3,
+    encoder_learning_rate=1e-4,
+    weight_decay=0.05,
+    views_alone=0.1,
+)
 
 NANO = Preset(
     corpus=NanoCorpus(_SIZES, pairs={"spe": {"train": {"open": 3 * _SIZES["spe"]["train"], "mcqa": 0}}}),
@@ -70,27 +83,7 @@ NANO = Preset(
             learning_rate=1.5e-3,
             encoder_learning_rate=1e-4,
         ),
-        Stage(
-            "decoder",
-            "answers",
-            tuple(_MEASURES),
-            _FOR_DECODER,
-            epochs=2,
-            learning_rate=1.5e-3,
-            encoder_learning_rate=1e-4,
-            weight_decay=0.05,
-            views_alone=0.1,
-        ),
-        Stage(
-            "crowds",
-            "answers",
-            tuple(_MEASURES),
-            _FRESH,
-            epochs=2,
-            learning_rate=2e-4,
-            encoder_learning_rate=4e-4,
-            weight_decay=0.05,
-            views_alone=0.1,
-        ),
+        _DECODER,
+        replace(_DECODER, name="crowds", part=_FRESH, learning_rate=2e-4, encoder_learning_rate=4e-4),
     ),
 )
